@@ -1,0 +1,9 @@
+//! Source positions, errors, warnings and remarks. Knows no language.
+
+mod render;
+mod report;
+mod source;
+
+pub use render::{render, render_remarks};
+pub use report::{Diagnostic, Diagnostics, Remark, Report, Severity};
+pub use source::{FileId, SourceMap, Span};

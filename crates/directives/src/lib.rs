@@ -1,0 +1,1 @@
+//! One parser and one clause table for every directive model.

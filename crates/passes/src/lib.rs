@@ -1,0 +1,1 @@
+//! Analysis and scheduling of the IR.
