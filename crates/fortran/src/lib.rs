@@ -1,1 +1,62 @@
 //! The Fortran front end.
+
+pub mod model;
+
+use std::path::{Path, PathBuf};
+
+use gangway_diagnostics::Diagnostics;
+use gangway_ir::{Module, Notation};
+
+/// One source file, and the flags that decide what it means.
+#[derive(Clone, Debug)]
+pub struct Request<'a> {
+    pub path: &'a Path,
+    /// After the preprocessor, if the file needs one. It may hold line markers.
+    pub source: &'a [u8],
+    pub form: SourceForm,
+    /// The columns that count, or `None` for all of them.
+    pub line_length: Option<usize>,
+    /// Searched in order for `include` files and `.mod` files, after the source's folder and the current one.
+    pub search_paths: &'a [PathBuf],
+    pub kinds: DefaultKinds,
+    /// Whether `!$` lines are code.
+    pub openmp: bool,
+    /// Makes the launchers' symbols unique in the program.
+    pub unit: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceForm {
+    Free,
+    Fixed,
+}
+
+/// What `-fdefault-real-8` and its kin change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DefaultKinds {
+    /// Also of `logical`.
+    pub integer: u8,
+    pub real: u8,
+    /// With `-fdefault-real-8` it is 16, unless `-fdefault-double-8` is given too.
+    pub double: u8,
+}
+
+impl Default for DefaultKinds {
+    fn default() -> Self {
+        Self { integer: 4, real: 4, double: 8 }
+    }
+}
+
+#[derive(Debug)]
+pub struct Translation {
+    /// Its `sources` render the diagnostics, also after errors.
+    pub module: Module,
+    /// The source for gfortran, or `None` if the file has no directives.
+    pub host_source: Option<Vec<u8>>,
+}
+
+pub fn translate(request: &Request, _diagnostics: &mut Diagnostics) -> Translation {
+    let mut module = Module { notation: Notation::Parentheses, ..Module::default() };
+    module.sources.intern(request.path);
+    Translation { module, host_source: None }
+}
