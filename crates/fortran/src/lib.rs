@@ -60,3 +60,5 @@ pub fn translate(request: &Request, _diagnostics: &mut Diagnostics) -> Translati
     module.sources.intern(request.path);
     Translation { module, host_source: None }
 }
+
+pub mod syntax;

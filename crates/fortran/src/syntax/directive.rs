@@ -1,0 +1,19 @@
+use gangway_diagnostics::Span;
+
+use super::{Block, Extent};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Directive {
+    pub span: Span,
+    pub extent: Extent,
+}
+
+/// The body of a loop directive or a combined construct is the one `do` statement, and that of `atomic` is its one or
+/// two statements.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Construct {
+    pub directive: Directive,
+    pub body: Block,
+    /// The `end` directive, if it was written.
+    pub end: Option<Directive>,
+}
