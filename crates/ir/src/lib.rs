@@ -20,6 +20,7 @@ mod module;
 mod scheduled;
 mod stmt;
 mod types;
+mod verify;
 mod visit;
 
 pub use arena::{Arena, Id};
@@ -31,4 +32,5 @@ pub use module::*;
 pub use scheduled::*;
 pub use stmt::*;
 pub use types::*;
+pub use verify::{Stage, Verified, VerifyError, verify};
 pub use visit::*;
