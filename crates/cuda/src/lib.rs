@@ -1,1 +1,25 @@
-//! The CUDA driver and NVRTC, loaded at run time.
+//! The CUDA driver and NVRTC, loaded at run time. A machine without them gets an error, never a panic.
+
+mod context;
+mod driver;
+mod locate;
+mod nvrtc;
+mod symbols;
+
+pub use context::{Context, Event, Function, Memory, Module, Rectangle, Stream};
+pub use driver::{CallError, DeviceProperties, Driver, DriverMissing};
+pub use locate::data_folder;
+pub use nvrtc::{CompileError, Compiled, Nvrtc, NvrtcMissing};
+
+/// A release of CUDA, such as 13.0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+}
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
