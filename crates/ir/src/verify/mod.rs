@@ -30,6 +30,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use crate::*;
+pub(crate) use expr::math_result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -94,7 +95,7 @@ pub fn verify(module: &Module, stage: Stage) -> Result<Verified<'_>, VerifyError
         checker.function(&mut symbols).map_err(|fault| VerifyError {
             owner: function.name.clone(),
             location: Some(module.sources.locate(fault.stmt.map_or(function.span, |stmt| stmt.span))),
-            node: fault.node(),
+            node: fault.node(module, function),
             problem: fault.problem,
         })?;
     }
@@ -109,13 +110,13 @@ struct Fault<'a> {
 }
 
 impl Fault<'_> {
-    fn node(&self) -> String {
-        let node = match (self.expr, self.stmt) {
-            (Some(expr), _) => format!("{expr:?}"),
-            (None, Some(stmt)) => format!("{:?}", stmt.kind),
-            (None, None) => "header".into(),
+    fn node(&self, module: &Module, function: &Function) -> String {
+        let text = match (self.expr, self.stmt) {
+            (Some(expr), _) => module.expr_text(function, expr),
+            (None, Some(stmt)) => module.stmt_text(function, stmt),
+            (None, None) => module.function_text(function),
         };
-        node.chars().take(400).collect()
+        text.lines().next().unwrap_or_default().trim_end_matches(" {").to_owned()
     }
 }
 
@@ -299,7 +300,7 @@ impl<'a> Checker<'a> {
     fn declare(&mut self, id: VarId, state: VarState) -> Check<'a, &'a Var> {
         let var = self.lookup(id)?;
         let before = std::mem::replace(&mut self.states[id.index()], state);
-        require(before == VarState::Undeclared, format_args!("`{}` ({id:?}) is declared twice", var.name))?;
+        require(before == VarState::Undeclared, format_args!("`{}` is declared twice", var.name))?;
         self.in_scope.push(id);
         Ok(var)
     }
@@ -308,7 +309,7 @@ impl<'a> Checker<'a> {
     fn visible(&self, id: VarId) -> Check<'a, &'a Type> {
         let var = self.lookup(id)?;
         let is_live = matches!(self.states[id.index()], VarState::Assignable | VarState::Fixed);
-        require(is_live, format_args!("`{}` ({id:?}) is not in scope", var.name))?;
+        require(is_live, format_args!("`{}` is not in scope", var.name))?;
         Ok(&var.ty)
     }
 
@@ -331,6 +332,10 @@ impl<'a> Checker<'a> {
     }
 
     fn same_type(&self, found: &Type, expected: &Type) -> Check<'a> {
-        require(found == expected, format_args!("expected {expected:?}, found {found:?}"))
+        if found == expected {
+            return Ok(());
+        }
+        let [expected, found] = [expected, found].map(|ty| self.module.type_text(ty));
+        Err(fault(format_args!("expected {expected}, found {found}")))
     }
 }
