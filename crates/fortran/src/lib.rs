@@ -1,6 +1,9 @@
 //! The Fortran front end.
 
 pub mod model;
+pub mod parse;
+pub mod prescan;
+pub mod syntax;
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +19,8 @@ pub struct Request<'a> {
     pub form: SourceForm,
     /// The columns that count, or `None` for all of them.
     pub line_length: Option<usize>,
+    /// Whether fixed-form lines with `D` in column 1 are code.
+    pub debug_lines: bool,
     /// Searched in order for `include` files and `.mod` files, after the source's folder and the current one.
     pub search_paths: &'a [PathBuf],
     pub kinds: DefaultKinds,
@@ -60,5 +65,3 @@ pub fn translate(request: &Request, _diagnostics: &mut Diagnostics) -> Translati
     module.sources.intern(request.path);
     Translation { module, host_source: None }
 }
-
-pub mod syntax;

@@ -1,9 +1,11 @@
 use gangway_diagnostics::Span;
 
-use super::{Block, Extent};
+use super::{Block, Expr, Extent};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Directive {
+    /// A common block in a list of variables is a name with its slashes.
+    pub parsed: gangway_directives::Directive<Expr, Expr>,
     pub span: Span,
     pub extent: Extent,
 }

@@ -3,9 +3,11 @@
 
 mod declaration;
 mod directive;
+mod display;
 mod expr;
 mod statement;
 mod unit;
+mod unparsed;
 
 pub use declaration::*;
 pub use directive::*;

@@ -94,8 +94,8 @@ pub struct Do {
     pub body: Block,
     /// The label in `do 10`, and where it is written.
     pub terminal: Option<(Label, Extent)>,
-    /// The `do` statement.
-    pub header: Extent,
+    /// Whether the terminal statement also ends the loop around this one.
+    pub shares_terminal: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
