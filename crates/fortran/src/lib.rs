@@ -1,5 +1,6 @@
 //! The Fortran front end.
 
+pub mod host;
 pub mod model;
 pub mod parse;
 pub mod prescan;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use gangway_diagnostics::Diagnostics;
 use gangway_ir::{Module, Notation};
+pub use host::HOST_MODULE;
 
 /// One source file, and the flags that decide what it means.
 #[derive(Clone, Debug)]

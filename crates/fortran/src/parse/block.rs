@@ -15,11 +15,16 @@ impl<'s> Parser<'s, '_> {
                 Some(Item::Directive(directive)) => self.directive_statement(directive, &mut block),
                 None => break,
             }
-            if self.last_label.is_some_and(|label| self.open.contains(&Open::LabelledDo(label))) {
+            if self.has_ended_loop() {
                 break;
             }
         }
         block
+    }
+
+    /// Whether the last statement was the terminal one of a loop that is still open.
+    pub(super) fn has_ended_loop(&self) -> bool {
+        self.last_label.is_some_and(|label| self.open.contains(&Open::LabelledDo(label)))
     }
 
     fn is_at_block_end(&self) -> bool {

@@ -135,14 +135,18 @@ impl Parser<'_, '_> {
     fn governed(&mut self, directive: &Directive, outer: &mut Block) -> Option<(Block, Option<Box<Directive>>)> {
         let (name, span) = (directive.parsed.name, directive.span);
         let (mut body, is_whole) = self.within(Open::Directive(name), |parser| parser.body(directive));
-        let end = self.next_directive_if(|end| end.parsed.is_end && end.parsed.name.closes(name));
+        // A compute construct may share its loop's terminal statement with an outer loop, since it is dead code on the host.
+        let may_share =
+            name.compute_kind().is_some() && body.last().is_some_and(|last| !last.loops_sharing_terminal().is_empty());
+        let is_cut_short = name.takes_block() && self.has_ended_loop() && !may_share;
+        let end = self.next_directive_if(|end| !is_cut_short && end.parsed.is_end && end.parsed.name.closes(name));
         if !is_whole {
             self.diagnostics.emit(NothingToGovern { span, name });
             self.has_lost_directives = true;
         } else if end.is_some() || !name.takes_block() {
             return Some((body, end));
         } else if !self.has_lost_directives {
-            let block_end = self.peek().map(|head| head.span());
+            let block_end = if is_cut_short { Some(self.last_span) } else { self.peek().map(|head| head.span()) };
             self.diagnostics.emit(UnclosedConstruct { span, name, block_end });
         }
         outer.append(&mut body);

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use gangway_diagnostics::SourceMap;
+use gangway_diagnostics::{FileId, SourceMap};
 
 use super::{Line, is_blank, skip_blanks};
 use crate::{Request, SourceForm};
@@ -15,6 +15,11 @@ pub fn load(request: &Request, files: &mut SourceMap) -> (Vec<u8>, Vec<Line>) {
     let mut loader = Loader { request, files, bytes: Vec::new(), lines: Vec::new(), open: Vec::new() };
     loader.add_file(request.path, request.source);
     (loader.bytes, loader.lines)
+}
+
+pub fn main_file(request: &Request, files: &mut SourceMap) -> FileId {
+    let marked = request.source.split(|&byte| byte == b'\n').next().and_then(line_marker).and_then(|(_, name)| name);
+    files.intern(marked.as_ref().map_or(request.path, |name| Path::new(OsStr::from_bytes(name))))
 }
 
 struct Loader<'a> {

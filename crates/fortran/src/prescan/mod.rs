@@ -9,6 +9,7 @@ mod text;
 use std::ops::Range;
 
 use gangway_diagnostics::{FileId, SourceMap, Span};
+use gangway_directives::{Syntax, is_openmp_offload};
 
 use crate::syntax::{Extent, Label, Position};
 use crate::{Request, SourceForm};
@@ -16,6 +17,8 @@ use crate::{Request, SourceForm};
 /// A source file with its `include` lines expanded and its line markers applied.
 #[derive(Debug)]
 pub struct Source {
+    /// The file that the user compiles, which for preprocessed text its first marker names.
+    pub main_file: FileId,
     pub form: SourceForm,
     pub line_length: Option<usize>,
     pub lines: Vec<Line>,
@@ -75,12 +78,29 @@ pub fn prescan(request: &Request, files: &mut SourceMap) -> Source {
     }
     let (text, positions, scanned) = text.finish();
     let (openmp, statements) = scanned.into_iter().partition(|each| each.kind == ScannedKind::Directive(Sentinel::Omp));
-    Source { form: request.form, line_length: request.line_length, lines, statements, openmp, bytes, text, positions }
+    let main_file = lines::main_file(request, files);
+    Source {
+        main_file,
+        form: request.form,
+        line_length: request.line_length,
+        lines,
+        statements,
+        openmp,
+        bytes,
+        text,
+        positions,
+    }
 }
 
 impl Source {
     pub fn has_directives(&self) -> bool {
         self.statements.iter().any(|each| each.kind != ScannedKind::Statement)
+            || self.openmp.iter().any(|each| self.is_offload(each))
+    }
+
+    /// Whether an OpenMP directive is for a device.
+    pub fn is_offload(&self, directive: &Scanned) -> bool {
+        is_openmp_offload(self.text(directive.text.clone()), Syntax::Fortran)
     }
 
     pub fn line_bytes(&self, line: &Line) -> &[u8] {

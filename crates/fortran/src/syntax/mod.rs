@@ -42,8 +42,8 @@ pub struct Extent {
 }
 
 impl Extent {
-    pub fn to(self, last: Extent) -> Self {
-        Self { start: self.start, end: last.end }
+    pub fn contains(self, position: Position) -> bool {
+        (self.start..self.end).contains(&position)
     }
 }
 

@@ -1,7 +1,8 @@
 use gangway_diagnostics::Span;
 
 use super::{
-    Argument, Construct, Counter, Declaration, Directive, Expr, Extent, Label, Name, Range, TypeSpec, Unparsed,
+    Argument, Construct, Counter, Declaration, Directive, Expr, Extent, Label, Name, Position, Range, TypeSpec,
+    Unparsed,
 };
 
 /// A label on the statement that ends a block (`end do`, `end if`, `else` ...) is a `continue`: the last of the block
@@ -177,6 +178,23 @@ pub struct Io {
 }
 
 impl Statement {
+    /// The loops at its end, outermost first, whose terminal statement also ends a loop around it, and where they end.
+    pub fn loops_sharing_terminal(&self) -> Vec<(&Do, Position)> {
+        let mut loops = Vec::new();
+        let mut last = Some(self);
+        while let Some(statement) = last {
+            last = match &statement.kind {
+                StatementKind::Construct(construct) => construct.body.last(),
+                StatementKind::Do(repeat) if repeat.shares_terminal => {
+                    loops.push((&**repeat, statement.extent.end));
+                    repeat.body.last()
+                }
+                _ => None,
+            };
+        }
+        loops
+    }
+
     /// The blocks directly inside it.
     pub fn blocks(&self) -> Vec<&Block> {
         match &self.kind {

@@ -1,0 +1,139 @@
+//! Writes the source out again with changes, in its own form, and with markers that keep the user's line numbers.
+
+use std::collections::{BTreeMap, HashSet};
+use std::os::unix::ffi::OsStrExt;
+
+use gangway_diagnostics::{FileId, SourceMap};
+
+use crate::SourceForm;
+use crate::prescan::{Line, Source};
+use crate::syntax::{Extent, Label, Position};
+
+#[derive(Clone, Debug)]
+pub enum Generated {
+    Statement(String),
+    /// A `continue` statement.
+    Label(Label),
+    OpenMp(&'static str),
+}
+
+impl Generated {
+    pub fn statement(text: &str) -> Self {
+        Self::Statement(text.to_owned())
+    }
+}
+
+#[derive(Default)]
+pub struct Edits {
+    insertions: BTreeMap<Position, Vec<Generated>>,
+    blanks: BTreeMap<Position, Position>,
+    dropped_lines: HashSet<u32>,
+}
+
+impl Edits {
+    /// At the start or the end of a statement, after whatever was inserted there before.
+    pub fn insert(&mut self, at: Position, generated: Vec<Generated>) {
+        self.insertions.entry(at).or_default().extend(generated);
+    }
+
+    /// As far as it is on its first line.
+    pub fn blank(&mut self, extent: Extent) {
+        self.blanks.insert(extent.start, extent.end);
+    }
+
+    pub fn drop_lines(&mut self, extent: Extent) {
+        self.dropped_lines.extend(extent.start.line..=extent.end.line);
+    }
+
+    pub fn apply(&self, source: &Source, files: &SourceMap) -> Vec<u8> {
+        let mut output = Output { source, files, bytes: Vec::new(), next: None };
+        // gfortran names the whole compilation after the first marker.
+        output.mark(source.main_file, 1);
+        for (index, line) in (0..).zip(&source.lines) {
+            let whole = Position { line: index, offset: 0 }..Position { line: index + 1, offset: 0 };
+            let mut text =
+                if self.dropped_lines.contains(&index) { Vec::new() } else { source.line_bytes(line).to_vec() };
+            for (start, end) in self.blanks.range(whole.clone()) {
+                let end = if end.line == index { end.offset as usize } else { text.len() };
+                text.get_mut(start.offset as usize..end).into_iter().for_each(blank);
+            }
+            for (at, generated) in self.insertions.range(whole) {
+                cut(&mut text, at.offset as usize).inspect(|before| output.line(line, before));
+                generated.iter().for_each(|each| output.generate(line, each));
+            }
+            output.line(line, &text);
+        }
+        output.bytes
+    }
+}
+
+/// Tabs stay, since in fixed form they decide the columns.
+fn blank(text: &mut [u8]) {
+    text.iter_mut().filter(|byte| **byte != b'\t').for_each(|byte| *byte = b' ');
+}
+
+/// Takes the text before `offset`, if there is any. What follows keeps its columns, and loses a leading `;`.
+fn cut(text: &mut [u8], offset: usize) -> Option<Vec<u8>> {
+    let before = text.get(..offset)?.to_vec();
+    let separators = text[offset..].iter().take_while(|byte| b" \t;".contains(byte)).count();
+    blank(&mut text[..offset + separators]);
+    (!before.trim_ascii().is_empty()).then_some(before)
+}
+
+struct Output<'a> {
+    source: &'a Source,
+    files: &'a SourceMap,
+    bytes: Vec<u8>,
+    /// The line that gfortran would take the next one for.
+    next: Option<(FileId, u32)>,
+}
+
+impl Output<'_> {
+    fn mark(&mut self, file: FileId, number: u32) {
+        if self.next.replace((file, number)) == Some((file, number)) {
+            return;
+        }
+        self.bytes.extend(format!("# {number} \"").bytes());
+        for &byte in self.files.path(file).as_os_str().as_bytes() {
+            match byte {
+                b'"' | b'\\' => self.bytes.extend([b'\\', byte]),
+                // A marker has no way to write these.
+                b'\n' | b'\r' => self.bytes.push(b'?'),
+                _ => self.bytes.push(byte),
+            }
+        }
+        self.bytes.extend(b"\"\n");
+    }
+
+    fn line(&mut self, origin: &Line, text: &[u8]) {
+        self.mark(origin.file, origin.number);
+        self.bytes.extend(text);
+        self.bytes.push(b'\n');
+        self.next = Some((origin.file, origin.number.wrapping_add(1)));
+    }
+
+    fn generate(&mut self, origin: &Line, generated: &Generated) {
+        match generated {
+            Generated::Statement(text) => self.statement(origin, text.as_bytes()),
+            Generated::Label(label) => self.line(origin, format!("{label:<5} continue").as_bytes()),
+            Generated::OpenMp(text) => self.line(origin, format!("!$omp {text}").as_bytes()),
+        }
+    }
+
+    /// Lines are filled exactly, so they may break anywhere, even in a character constant.
+    fn statement(&mut self, origin: &Line, text: &[u8]) {
+        let (first, later, continued): (&[u8], &[u8], &[u8]) = match self.source.form {
+            SourceForm::Free => (b" ", b"&", b"&"),
+            SourceForm::Fixed => (b"      ", b"     &", b""),
+        };
+        let room =
+            self.source.line_length.map_or(text.len(), |length| length.saturating_sub(later.len() + continued.len()));
+        let pieces = text.chunks(room.max(1));
+        let count = pieces.len();
+        for (index, piece) in pieces.enumerate() {
+            let (start, end) =
+                (if index == 0 { first } else { later }, if index + 1 < count { continued } else { b"" });
+            self.line(origin, &[start, piece, end].concat());
+        }
+    }
+}
