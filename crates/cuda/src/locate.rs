@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 const LIBRARY_FOLDERS: [&str; 5] = ["", "lib64", "lib", "nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"];
 const LIBRARY_NAMES: [&str; 3] = ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"];
 
-/// Where Gangway keeps what it installs for one user: `$XDG_DATA_HOME/gangway`, or `~/.local/share/gangway`.
+/// Where Gangway keeps what it installs for one user: `$GANGWAY_HOME`, `$XDG_DATA_HOME/gangway` or
+/// `~/.local/share/gangway`.
 pub fn data_folder() -> Option<PathBuf> {
-    let shared = variable("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")))?;
-    Some(shared.join("gangway"))
+    let shared = || variable("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")));
+    variable("GANGWAY_HOME").or_else(|| Some(shared()?.join("gangway")))
 }
 
 /// What to give the loader, best first. `GANGWAY_NVRTC` names the library or a folder, and ends the search.
