@@ -1,0 +1,107 @@
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Parser};
+use gangway_harness::{Device, Folder, Toolchain, bench, programs, repository};
+
+/// The project's chores. docs/testing.md describes them.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Builds the test programs into a folder that runs them on a machine with a GPU and no compilers
+    PackTests {
+        #[command(flatten)]
+        build: Build,
+        /// Only the programs whose paths hold one of these
+        names: Vec<String>,
+    },
+    /// Builds the benchmarks into a folder that runs them on a machine with a GPU and nvcc
+    PackBench(Bench),
+    /// Builds and runs the benchmarks, and prints each beside its baselines
+    Bench {
+        #[command(flatten)]
+        bench: Bench,
+        /// Runs at small sizes, which checks the answers and says nothing of speed
+        #[arg(long)]
+        small: bool,
+    },
+}
+
+#[derive(Args)]
+struct Build {
+    /// Passed on as `-gpu=`. `cc90` makes machine code for that GPU alone
+    #[arg(long)]
+    gpu: Option<String>,
+    /// Uses the debug build of Gangway and its runtime
+    #[arg(long)]
+    debug: bool,
+}
+
+#[derive(Args)]
+struct Bench {
+    #[command(flatten)]
+    build: Build,
+    /// `nvidia` is compared with CUDA, and `multicore` and `emu` with plain GCC
+    #[arg(long, default_value = "nvidia")]
+    device: Device,
+    /// Cases of bench/cases.txt, as NAME or NAME:ARGUMENT,...
+    cases: Vec<String>,
+}
+
+fn main() -> Result<ExitCode> {
+    let folder = match Task::parse() {
+        Task::PackTests { build, names } => pack_tests(&build, &names)?,
+        Task::PackBench(bench) => pack_bench(&bench)?,
+        Task::Bench { bench, small } => {
+            let mut runner = Command::new(pack_bench(&bench)?.root().join("run"));
+            let status = runner.args(small.then_some("--small")).args(&bench.cases).status()?;
+            return Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        }
+    };
+    println!("Copy {} anywhere, and start `run` in it.", folder.root().display());
+    Ok(ExitCode::SUCCESS)
+}
+
+fn pack_tests(build: &Build, names: &[String]) -> Result<Folder> {
+    let programs = programs::find(&repository().join("tests/programs"), names)?;
+    let (folder, toolchain) = prepare(build, "tests")?;
+    let trials = programs.into_iter().map(|program| {
+        let (folder, toolchain) = (folder.clone(), toolchain.clone());
+        programs::trial(program.name.clone(), move || program.pack(&toolchain, &folder))
+    });
+    let conclusion = libtest_mimic::run(&Default::default(), trials.collect());
+    ensure!(!conclusion.has_failed(), "{} lacks the programs that failed", folder.root().display());
+    Ok(folder)
+}
+
+fn pack_bench(Bench { build, device, cases }: &Bench) -> Result<Folder> {
+    let tree = repository().join("bench");
+    let cases = bench::select(&tree, cases)?;
+    let (folder, toolchain) = prepare(build, "bench")?;
+    bench::pack(&tree, &cases, &toolchain, *device, &folder)?;
+    Ok(folder)
+}
+
+/// Builds Gangway and the runner `run-KIND`, and starts the folder `packed/KIND`.
+fn prepare(build: &Build, kind: &str) -> Result<(Folder, Toolchain)> {
+    // Before the build, which may replace this program.
+    let target = target_folder()?;
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo
+        .current_dir(repository())
+        .args(["build", "--workspace", "--bins"])
+        .args((!build.debug).then_some("--release"));
+    ensure!(cargo.status().context("cannot run cargo")?.success(), "Gangway does not build");
+
+    let runner = target.join(if build.debug { "debug" } else { "release" }).join(format!("run-{kind}"));
+    let mut toolchain = Toolchain::beside(&runner);
+    toolchain.flags.extend(build.gpu.iter().map(|gpu| format!("-gpu={gpu}")));
+    let folder = Folder::at(target.join("packed").join(kind));
+    let toolchain = folder.prepare(&toolchain, &runner)?;
+    Ok((folder, toolchain))
+}
+
+fn target_folder() -> Result<PathBuf> {
+    std::env::current_exe()?.ancestors().nth(2).map(Path::to_owned).context("this is not in cargo's target folder")
+}
