@@ -2,9 +2,12 @@
 
 pub mod host;
 pub mod model;
+pub mod module_file;
 pub mod parse;
 pub mod prescan;
 pub mod syntax;
+#[cfg(test)]
+mod testing;
 
 use std::path::{Path, PathBuf};
 

@@ -183,3 +183,38 @@ impl Model {
         (id, self.types.len() > count)
     }
 }
+
+impl Shape {
+    /// `None` if it is assumed.
+    pub fn rank(&self) -> Option<usize> {
+        match self {
+            Shape::Scalar => Some(0),
+            Shape::Explicit(bounds) | Shape::AssumedSize(bounds) => Some(bounds.len()),
+            Shape::AssumedShape(lowers) => Some(lowers.len()),
+            Shape::Deferred(rank) => Some(*rank),
+            Shape::AssumedRank => None,
+        }
+    }
+
+    /// The number of elements, if it is a constant.
+    pub fn constant_size(&self) -> Option<u64> {
+        match self {
+            Shape::Scalar => Some(1),
+            Shape::Explicit(bounds) => bounds.iter().try_fold(1_u64, |size, it| size.checked_mul(it.extent()? as u64)),
+            _ => None,
+        }
+    }
+}
+
+impl Bounds {
+    pub fn extent(self) -> Option<i64> {
+        Some(self.upper?.checked_sub(self.lower?)?.checked_add(1)?.max(0))
+    }
+}
+
+impl Variable {
+    /// Whether it is stored as an address or a descriptor.
+    pub fn is_indirect(&self) -> bool {
+        self.attributes.allocatable || self.attributes.pointer
+    }
+}
