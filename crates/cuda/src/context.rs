@@ -88,7 +88,7 @@ impl Rectangle {
     }
 
     /// The host and device address of each row.
-    fn row_starts(&self) -> impl Iterator<Item = (usize, usize)> {
+    pub fn row_starts(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.rows).map(|row| (self.host + row * self.host_pitch, self.device + row * self.device_pitch))
     }
 }
