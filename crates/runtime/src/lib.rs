@@ -1,0 +1,1 @@
+//! The library that programs built by Gangway link.
