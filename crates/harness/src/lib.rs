@@ -7,6 +7,7 @@ mod folder;
 mod launch;
 mod process;
 pub mod programs;
+pub mod random;
 mod toolchain;
 
 pub use folder::Folder;
