@@ -1,4 +1,5 @@
 //! Parses the preprocessed Fortran files named as arguments. Lists what it could not read, and says how fast it was.
+//! Folders among the arguments are searched for included files.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,7 +9,8 @@ use gangway_diagnostics::{Diagnostics, SourceMap};
 use gangway_fortran::{DefaultKinds, Request, SourceForm, parse, prescan};
 
 fn main() -> std::io::Result<ExitCode> {
-    let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let (search_paths, paths): (Vec<_>, Vec<_>) =
+        std::env::args_os().skip(1).map(PathBuf::from).partition(|path| path.is_dir());
     let (mut lines, mut problems, mut time) = (0, 0, Duration::ZERO);
     for path in &paths {
         let is_fixed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("f"));
@@ -18,7 +20,7 @@ fn main() -> std::io::Result<ExitCode> {
             form: if is_fixed { SourceForm::Fixed } else { SourceForm::Free },
             line_length: is_fixed.then_some(72),
             debug_lines: false,
-            search_paths: &[],
+            search_paths: &search_paths,
             kinds: DefaultKinds::default(),
             openmp: true,
             unit: "",
