@@ -1,6 +1,6 @@
 //! Writes the source out again with changes, in its own form, and with markers that keep the user's line numbers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 
 use gangway_diagnostics::{FileId, SourceMap};
@@ -11,23 +11,26 @@ use crate::syntax::{Extent, Label, Position};
 
 #[derive(Clone, Debug)]
 pub enum Generated {
-    Statement(String),
-    /// A `continue` statement.
-    Label(Label),
+    Statement(Option<Label>, Vec<u8>),
     OpenMp(&'static str),
 }
 
 impl Generated {
-    pub fn statement(text: &str) -> Self {
-        Self::Statement(text.to_owned())
+    pub fn statement(text: impl Into<Vec<u8>>) -> Self {
+        Self::Statement(None, text.into())
+    }
+
+    /// Something to jump to.
+    pub fn landing(label: Label) -> Self {
+        Self::Statement(Some(label), b"continue".into())
     }
 }
 
 #[derive(Default)]
 pub struct Edits {
     insertions: BTreeMap<Position, Vec<Generated>>,
-    blanks: BTreeMap<Position, Position>,
-    dropped_lines: HashSet<u32>,
+    /// The offset at which each ends on its line.
+    blanks: BTreeMap<Position, u32>,
 }
 
 impl Edits {
@@ -36,13 +39,27 @@ impl Edits {
         self.insertions.entry(at).or_default().extend(generated);
     }
 
-    /// As far as it is on its first line.
-    pub fn blank(&mut self, extent: Extent) {
-        self.blanks.insert(extent.start, extent.end);
+    pub fn insert_first(&mut self, at: Position, generated: Vec<Generated>) {
+        self.insertions.entry(at).or_default().splice(..0, generated);
     }
 
-    pub fn drop_lines(&mut self, extent: Extent) {
-        self.dropped_lines.extend(extent.start.line..=extent.end.line);
+    pub fn blank(&mut self, Extent { start, end }: Extent) {
+        for line in start.line..=end.line {
+            let from = if line == start.line { start } else { Position { line, offset: 0 } };
+            let to = self.blanks.entry(from).or_default();
+            *to = if line == end.line { end.offset.max(*to) } else { u32::MAX };
+        }
+    }
+
+    pub fn drop_lines(&mut self, Extent { start, end }: Extent) {
+        self.blank(Extent { start: Position { offset: 0, ..start }, end: Position { offset: u32::MAX, ..end } });
+    }
+
+    pub fn replace(&mut self, statement: Extent, generated: Vec<Generated>) {
+        self.blank(statement);
+        self.insert(statement.start, generated);
+        // So that a statement after it on its last line starts afresh.
+        self.insert(statement.end, Vec::new());
     }
 
     pub fn apply(&self, source: &Source, files: &SourceMap) -> Vec<u8> {
@@ -51,10 +68,9 @@ impl Edits {
         output.mark(source.main_file, 1);
         for (index, line) in (0..).zip(&source.lines) {
             let whole = Position { line: index, offset: 0 }..Position { line: index + 1, offset: 0 };
-            let mut text =
-                if self.dropped_lines.contains(&index) { Vec::new() } else { source.line_bytes(line).to_vec() };
-            for (start, end) in self.blanks.range(whole.clone()) {
-                let end = if end.line == index { end.offset as usize } else { text.len() };
+            let mut text = source.line_bytes(line).to_vec();
+            for (start, &end) in self.blanks.range(whole.clone()) {
+                let end = text.len().min(end as usize);
                 text.get_mut(start.offset as usize..end).into_iter().for_each(blank);
             }
             for (at, generated) in self.insertions.range(whole) {
@@ -114,26 +130,23 @@ impl Output<'_> {
 
     fn generate(&mut self, origin: &Line, generated: &Generated) {
         match generated {
-            Generated::Statement(text) => self.statement(origin, text.as_bytes()),
-            Generated::Label(label) => self.line(origin, format!("{label:<5} continue").as_bytes()),
+            Generated::Statement(label, text) => self.statement(origin, *label, text),
             Generated::OpenMp(text) => self.line(origin, format!("!$omp {text}").as_bytes()),
         }
     }
 
     /// Lines are filled exactly, so they may break anywhere, even in a character constant.
-    fn statement(&mut self, origin: &Line, text: &[u8]) {
-        let (first, later, continued): (&[u8], &[u8], &[u8]) = match self.source.form {
-            SourceForm::Free => (b" ", b"&", b"&"),
-            SourceForm::Fixed => (b"      ", b"     &", b""),
-        };
+    fn statement(&mut self, origin: &Line, label: Option<Label>, text: &[u8]) {
+        let margin = format!("{:6}", label.map(|label| label.to_string()).unwrap_or_default());
+        let continued: &[u8] = if self.source.form == SourceForm::Free { b"&" } else { b"" };
         let room =
-            self.source.line_length.map_or(text.len(), |length| length.saturating_sub(later.len() + continued.len()));
+            self.source.line_length.map_or(text.len(), |length| length.saturating_sub(margin.len() + continued.len()));
         let pieces = text.chunks(room.max(1));
         let count = pieces.len();
         for (index, piece) in pieces.enumerate() {
             let (start, end) =
-                (if index == 0 { first } else { later }, if index + 1 < count { continued } else { b"" });
-            self.line(origin, &[start, piece, end].concat());
+                (if index == 0 { &margin } else { "     &" }, if index + 1 < count { continued } else { b"" });
+            self.line(origin, &[start.as_bytes(), piece, end].concat());
         }
     }
 }

@@ -20,6 +20,7 @@ pub fn statements(call: &Call, is_pure: bool) -> Vec<String> {
         "gangway_frame = 0".to_owned(),
     ];
     let mut variables: Vec<(&Named, Vec<(String, &Word)>)> = Vec::new();
+    let mut results = Vec::new();
     for (index, word) in words.iter().enumerate() {
         let slot = format!("gangway_frame({})", index + 1);
         match word {
@@ -28,6 +29,7 @@ pub fn statements(call: &Call, is_pure: bool) -> Vec<String> {
                 None => format!("{slot} = {value}"),
             }),
             Word::Logical(value) => statements.push(format!("if ({value}) {slot} = 1")),
+            Word::DeviceAddress(view) => results.push((slot, format!("gangway_device({})", view + 1))),
             Word::Address(named)
             | Word::Lower(named, _)
             | Word::Extent(named, _)
@@ -39,12 +41,15 @@ pub fn statements(call: &Call, is_pure: bool) -> Vec<String> {
             },
         }
     }
-    if !variables.is_empty() {
+    if !variables.is_empty() || !results.is_empty() {
         let mut block = Inquiries {
             variables: variables.iter().map(|(named, _)| named.name.as_str()).collect(),
             ..Inquiries::default()
         };
         variables.iter().for_each(|(named, slots)| block.describe(named, slots));
+        results
+            .iter()
+            .for_each(|(slot, result)| block.import_and_call("gangway_fortran_address".to_owned(), slot, result));
         statements.extend(block.finish());
     }
     statements.extend([format!("call {symbol}(gangway_frame)"), "end block".to_owned()]);
@@ -109,7 +114,11 @@ impl Inquiries<'_> {
     fn call(&mut self, Named { name, variable }: &Named, inquiry: &str, result: &str) {
         let is_object = variable.attributes.polymorphic || matches!(variable.ty, Type::Derived(_));
         let procedure = format!("gangway_{}_{inquiry}", if is_object { "object" } else { "fortran" });
-        self.body.push(format!("call {procedure}({result}, {name})"));
+        self.import_and_call(procedure, result, name);
+    }
+
+    fn import_and_call(&mut self, procedure: String, result: &str, variable: &str) {
+        self.body.push(format!("call {procedure}({result}, {variable})"));
         self.imports.insert(procedure);
     }
 

@@ -10,11 +10,14 @@
 //!
 //! The loop stays, so that gfortran still checks it and finds nothing unused. The directives stay too, as comments.
 
+mod around;
 mod edits;
 mod frame;
 mod openmp;
+mod places;
 #[cfg(test)]
 mod tests;
+mod use_device;
 
 use std::rc::Rc;
 
@@ -22,11 +25,11 @@ use gangway_diagnostics::{Diagnostics, SourceMap};
 
 use crate::model::Variable;
 use crate::prescan::Source;
-use crate::syntax::{
-    Directive, Expr, Extent, Label, LoopControl, Position, Prefix, SourceFile, Statement, StatementKind, Unit, UnitKind,
-};
+use crate::syntax::{Directive, Expr, Extent, Label, Position, SourceFile, Statement, StatementKind};
 use edits::{Edits, Generated};
 use openmp::OpenMp;
+use places::Places;
+pub use use_device::DeviceView;
 
 /// The module that rewritten source uses. It has no object code.
 pub const HOST_MODULE: &str = include_str!("gangway_host.f90");
@@ -54,6 +57,8 @@ pub enum Word {
     Integer(Expr),
     /// 0 or 1.
     Logical(Expr),
+    /// The address of a word in which the launcher of `host_data` leaves the address of this view.
+    DeviceAddress(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -68,15 +73,12 @@ pub struct Rewriter<'s> {
     source: &'s Source,
     edits: Edits,
     openmp: OpenMp<'s>,
-    /// Where only pure procedures may be called.
-    pure: Vec<Extent>,
+    places: Places,
 }
 
 impl<'s> Rewriter<'s> {
     pub fn new(source: &'s Source, file: &SourceFile) -> Self {
-        let mut pure = Vec::new();
-        file.units.iter().for_each(|unit| find_pure_in_unit(unit, false, &mut pure));
-        Self { source, edits: Edits::default(), openmp: OpenMp::new(source), pure }
+        Self { source, edits: Edits::default(), openmp: OpenMp::new(source), places: Places::new(file) }
     }
 
     /// For a directive with no body, and for each end of a data construct.
@@ -88,7 +90,7 @@ impl<'s> Rewriter<'s> {
     /// For a compute construct.
     pub fn replace_construct(&mut self, construct: &Statement, call: &Call) {
         let Extent { start, end } = construct.extent;
-        let mut before: Vec<_> = self.take_first_label(construct).into_iter().map(Generated::Label).collect();
+        let mut before: Vec<_> = self.take_first_label(construct).into_iter().map(Generated::landing).collect();
         let launch = self.launch(call, start);
         if self.openmp.give_way(construct.extent) {
             before.push(Generated::OpenMp("single"));
@@ -103,7 +105,7 @@ impl<'s> Rewriter<'s> {
         let (loops, terminal) = self.take_shared_terminal(construct);
         let mut after = vec![Generated::statement("end do"); loops];
         after.push(Generated::statement("end if"));
-        after.extend(terminal.map(Generated::Label));
+        after.extend(terminal.map(Generated::landing));
         self.edits.insert(end, after);
     }
 
@@ -113,8 +115,7 @@ impl<'s> Rewriter<'s> {
     }
 
     fn launch(&self, call: &Call, at: Position) -> Vec<Generated> {
-        let is_pure = self.pure.iter().any(|extent| extent.contains(at));
-        frame::statements(call, is_pure).into_iter().map(Generated::Statement).collect()
+        frame::statements(call, self.places.is_pure(at)).into_iter().map(Generated::statement).collect()
     }
 
     /// A jump to the first statement must reach the launcher, and not the dead code.
@@ -127,8 +128,7 @@ impl<'s> Rewriter<'s> {
 
     /// Removes the label of the statement that is written at a position.
     fn take_label(&mut self, at: Position) -> Option<Label> {
-        let statements = &self.source.statements;
-        let (label, extent) = statements[..statements.partition_point(|each| each.extent.start <= at)].last()?.label?;
+        let (label, extent) = self.source.statement_at(at)?.label?;
         self.edits.blank(extent);
         Some(label)
     }
@@ -141,35 +141,5 @@ impl<'s> Rewriter<'s> {
             self.edits.blank(label);
         }
         (loops.len(), loops.last().and_then(|&(_, end)| self.take_label(Position { offset: end.offset - 1, ..end })))
-    }
-}
-
-fn find_pure_in_unit(unit: &Unit, is_host_pure: bool, pure: &mut Vec<Extent>) {
-    let is_pure = is_host_pure
-        || match &unit.kind {
-            UnitKind::Procedure(procedure) => {
-                let has = |prefix| procedure.prefixes.contains(&prefix);
-                has(Prefix::Pure) || has(Prefix::Elemental) && !has(Prefix::Impure)
-            }
-            // Its interface, which may be in another file, could say so.
-            UnitKind::SeparateProcedure => true,
-            _ => false,
-        };
-    if is_pure {
-        pure.push(Extent { start: unit.body_start, end: unit.body_end.end });
-    } else {
-        find_concurrent_loops(&unit.body, pure);
-    }
-    unit.contains.iter().for_each(|inner| find_pure_in_unit(inner, is_pure, pure));
-}
-
-fn find_concurrent_loops(block: &[Statement], pure: &mut Vec<Extent>) {
-    for statement in block {
-        match &statement.kind {
-            StatementKind::Do(repeat) if matches!(repeat.control, LoopControl::Concurrent(_)) => {
-                pure.push(statement.extent);
-            }
-            _ => statement.blocks().into_iter().for_each(|inner| find_concurrent_loops(inner, pure)),
-        }
     }
 }

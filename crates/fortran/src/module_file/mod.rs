@@ -15,7 +15,7 @@ use crate::model::{Exports, Model, Symbol};
 use convert::Converter;
 use node::Node;
 
-/// 15 is that of GCC 8 to 14. GCC 15 writes 16, and reads both with the same code.
+/// gfortran 12 writes the first and gfortran 16 the second. They differ in nothing that is read here.
 const VERSIONS: [&str; 2] = ["15", "16"];
 
 /// By gfortran's numbers for them. It has two of each comparison, for `==` and `.eq.`, and one for defined operators.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use gangway_diagnostics::Span;
 
 use crate::SourceForm;
-use crate::prescan::Source;
+use crate::prescan::{Source, is_name_byte};
 use crate::syntax::{Extent, Label, Name, Unparsed};
 
 /// Where parsing stopped, and what it wanted there.
@@ -36,10 +36,6 @@ pub struct Cursor<'s> {
     pub nesting: u32,
     /// That of the tallest operand read so far in the open expression.
     pub height: u32,
-}
-
-pub fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
 }
 
 impl<'s> Cursor<'s> {

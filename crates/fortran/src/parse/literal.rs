@@ -1,7 +1,8 @@
 //! Literal constants.
 
-use super::cursor::{Cursor, Parsed, is_name_byte};
+use super::cursor::{Cursor, Parsed};
 use super::expr::dotted_word;
+use crate::prescan::is_name_byte;
 use crate::syntax::{ExponentLetter, KindSuffix, Literal};
 
 fn radix(letter: u8) -> Option<u32> {

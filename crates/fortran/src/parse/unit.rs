@@ -93,8 +93,9 @@ impl<'s> Parser<'s, '_> {
             let body_end = parser.peek().map_or(after_last, |head| head.extent);
             let contains = parser.contained(&mut declarations);
             let end = parser.next_statement_if(|head| matches!(head.keyword, Keyword::End(_)));
-            let (end_label, end_span) = (end.and_then(|end| end.label), parser.last_span);
-            Unit { kind, name, declarations, body, contains, end_label, body_start, body_end, end_span }
+            let (end_label, end) = end.map_or((None, body_end), |end| (end.label, end.extent));
+            let end_span = parser.last_span;
+            Unit { kind, name, declarations, body, contains, end_label, body_start, body_end, end, end_span }
         });
         self.open = outer;
         if matches!(unit.kind, UnitKind::Module | UnitKind::Submodule { .. } | UnitKind::BlockData) {

@@ -111,6 +111,17 @@ impl Source {
         &self.text[range]
     }
 
+    /// The last statement or directive that starts at or before a position.
+    pub fn statement_at(&self, at: Position) -> Option<&Scanned> {
+        self.statements[..self.statements.partition_point(|each| each.extent.start <= at)].last()
+    }
+
+    /// A statement's text before a position, and from it on.
+    pub fn split_text(&self, statement: &Scanned, at: Position) -> (&[u8], &[u8]) {
+        let before = self.positions[statement.text.clone()].partition_point(|&position| position < at);
+        self.text(statement.text.clone()).split_at(before)
+    }
+
     /// Where a part of the text, which must not be empty, was written.
     pub fn extent(&self, text: Range<usize>) -> Extent {
         let last = self.positions[text.end - 1];
@@ -132,6 +143,10 @@ fn sentinel(after_dollar: &[u8], request: &Request) -> Option<Sentinel> {
         name if name.eq_ignore_ascii_case(b"omp") && request.openmp => Some(Sentinel::Omp),
         _ => None,
     }
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
 }
 
 fn is_blank(byte: u8) -> bool {

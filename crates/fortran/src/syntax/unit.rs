@@ -23,6 +23,7 @@ pub struct Unit {
     /// The `contains` or `end` statement that follows the body.
     pub body_end: Extent,
     /// The `end` statement.
+    pub end: Extent,
     pub end_span: Span,
 }
 
