@@ -1,10 +1,32 @@
 //! The C front end: it lowers each directive and the code under it to IR, and rewrites the host source to call that.
+//!
+//! gcc's preprocessor decides what the program says. Its output is cut into [`lines`], whose directives become
+//! [`pragma`]s. libclang parses a [`reading`] of those lines in which each directive is a call, so that it types the
+//! clauses too. [`walk`] finds the calls, [`lower`] makes the IR, and [`host`] edits gcc's own text.
+
+mod clang;
+mod errors;
+mod host;
+mod lines;
+mod lower;
+mod neighbours;
+mod pragma;
+mod program;
+mod reading;
+mod walk;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use gangway_diagnostics::Diagnostics;
 use gangway_ir::Module;
+
+use crate::clang::Library;
+use crate::host::HostSource;
+use crate::lines::LineKind;
+use crate::lower::Unit;
+use crate::program::Program;
+use crate::reading::Reading;
 
 /// What `gcc -E` needs, after the user's flags, to give [`Request::source`]. `-fopenacc` makes it expand the macros
 /// in directives, and also defines `_OPENACC` as gcc's own version.
@@ -43,9 +65,25 @@ pub struct Libclang {
 
 /// Loads libclang, and says which.
 pub fn find_libclang() -> Result<Libclang, LibclangMissing> {
-    Err(LibclangMissing { reason: "this build cannot read C".into() })
+    Library::load().map(|library| library.about)
 }
 
-pub fn translate(_: &Request, _: &mut Diagnostics) -> Result<Translation, LibclangMissing> {
-    find_libclang().map(|_| Translation { module: Module::default(), host_source: None })
+pub fn translate(request: &Request, diagnostics: &mut Diagnostics) -> Result<Translation, LibclangMissing> {
+    let mut module = Module::default();
+    let lines = lines::split(request.source, request.path, &mut module.sources);
+    let mut host = HostSource::new(request.source, &lines, request.unit);
+    let Some(first) = lines.iter().find(|line| line.kind == LineKind::Acc) else {
+        neighbours::settle(&lines, &[], request.openmp, &mut host, diagnostics);
+        return Ok(Translation { module, host_source: None });
+    };
+    let pragmas = pragma::parse_all(&lines, request.compiler, &module.sources, diagnostics);
+    let reading = Reading::new(&lines, &pragmas, diagnostics);
+    let Some(parsed) = Library::load()?.parse(&reading.text, &reading::clang_arguments(request.flags)) else {
+        diagnostics.emit(errors::UnreadableCode { span: first.span, reason: "libclang failed on this file".into() });
+        return Ok(Translation { module, host_source: None });
+    };
+    let program = Program::new(&lines, &pragmas, &reading, &parsed, diagnostics);
+    let taken = walk::lower_file(&mut Unit::new(&program, &mut module, &mut host, diagnostics));
+    neighbours::settle(&lines, &taken, request.openmp, &mut host, diagnostics);
+    Ok(Translation { module, host_source: (!diagnostics.has_errors()).then(|| host.finish()) })
 }

@@ -61,6 +61,11 @@ impl<L: Language> Parser<'_, L> {
             let flags = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
             directive.data.extend(self.var(text).map(|var| DataVar { var, action, flags, is_link }));
         }
+        if let Some(looping) = looping.as_mut().filter(|looping| looping.order == Some(LoopOrder::Seq))
+            && let Some(&level) = std::mem::take(&mut looping.levels).first()
+        {
+            self.diagnostics.emit(SeqOverridesLevel { span: directive.span, level });
+        }
         directive.looping = looping;
     }
 

@@ -1,5 +1,7 @@
 use gangway_diagnostics::{Diagnostic, Report, Span};
 
+use gangway_ir::Level;
+
 use crate::{AtomicForm, Name};
 
 /// The word after the sentinel names no OpenACC directive. Gangway never ignores a directive.
@@ -73,7 +75,7 @@ impl Diagnostic for NotDeviceSpecific {
     }
 }
 
-/// Two clauses contradict each other, such as `seq` and `gang`, or two different `if` clauses.
+/// Two clauses contradict each other, such as `seq` and `independent`, or two different `if` clauses.
 pub struct ConflictingClauses {
     pub span: Span,
     pub written: String,
@@ -87,6 +89,20 @@ impl Diagnostic for ConflictingClauses {
         let Self { span, written, earlier_span, earlier } = self;
         Report::error(*span, format!("`{written}` conflicts with `{earlier}`"))
             .label(*earlier_span, format!("`{earlier}` is here"))
+            .help("keep one of the two")
+    }
+}
+
+/// A loop cannot be both sequential and spread over threads. `seq` holds, since that is right for any loop.
+pub struct SeqOverridesLevel {
+    pub span: Span,
+    pub level: Level,
+}
+
+impl Diagnostic for SeqOverridesLevel {
+    const CODE: &'static str = "seq-overrides-level";
+    fn report(&self) -> Report {
+        Report::warning(self.span, format!("this loop is both `seq` and `{}`, so it runs sequentially", self.level))
             .help("keep one of the two")
     }
 }

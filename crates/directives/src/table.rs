@@ -195,7 +195,7 @@ impl Clause {
         let groups: &[&[Clause]] = match name {
             Name::Atomic => &[ATOMIC],
             Name::Routine => &[LEVELS],
-            _ => &[&[Seq, Independent, Auto], &[Seq, Gang], &[Seq, Worker], &[Seq, Vector], &[Tile, Collapse]],
+            _ => &[&[Seq, Independent, Auto], &[Tile, Collapse]],
         };
         self != other && groups.iter().any(|group| group.contains(&self) && group.contains(&other))
     }

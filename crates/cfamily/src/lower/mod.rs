@@ -1,0 +1,147 @@
+//! Lowers directives, and the C under them, to IR. What is not listed here is refused.
+
+mod calls;
+mod clauses;
+mod constructs;
+mod expr;
+mod extended;
+mod initializer;
+mod jumps;
+mod library;
+mod loops;
+mod operand;
+mod operators;
+mod stmt;
+mod types;
+mod variables;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use gangway_diagnostics::{Diagnostics, Span};
+use gangway_directives::Lowered;
+use gangway_ir::{Block, Expr, Function, FunctionId, FunctionKind, Label, Module, RecordId, Stmt, StmtKind, VarId};
+
+pub use constructs::{DeviceAddress, Surroundings, compute, data_end, executable, host_data, startup};
+
+use crate::clang::Cursor;
+use crate::errors::Unsupported;
+use crate::host::HostSource;
+use crate::program::Program;
+use operand::Operand;
+use types::Member;
+use variables::Captures;
+
+/// What all functions of one file share.
+pub struct Unit<'u, 'a> {
+    pub program: &'u Program<'a>,
+    pub host: &'u mut HostSource<'a>,
+    pub diagnostics: &'u mut Diagnostics,
+    module: &'u mut Module,
+    records: HashMap<Cursor<'a>, RecordId>,
+    members: HashMap<RecordId, Vec<Member>>,
+    globals: HashMap<Cursor<'a>, Operand>,
+    /// By symbol.
+    routines: HashMap<String, FunctionId>,
+}
+
+impl<'u, 'a> Unit<'u, 'a> {
+    pub fn new(
+        program: &'u Program<'a>,
+        module: &'u mut Module,
+        host: &'u mut HostSource<'a>,
+        diagnostics: &'u mut Diagnostics,
+    ) -> Self {
+        let (records, members, globals, routines) = Default::default();
+        Self { program, host, diagnostics, module, records, members, globals, routines }
+    }
+}
+
+/// Lowers one launcher or routine.
+struct Lowerer<'l, 'u, 'a> {
+    unit: &'l mut Unit<'u, 'a>,
+    function: Function,
+    /// Where statements go, and also the side effects of the expression at hand.
+    block: Block,
+    /// Of the statement at hand.
+    span: Span,
+    /// By canonical declaration.
+    bindings: HashMap<Cursor<'a>, Operand>,
+    /// In a launcher, how variables from outside come in.
+    captures: Option<Captures<'l, 'a>>,
+    in_kernels: bool,
+    /// The pointers that stand for whole arrays, and so never overlap.
+    arrays: HashSet<VarId>,
+    /// The variables whose address is taken.
+    exposed: HashSet<VarId>,
+    /// The inner loops that `collapse` or `tile` declares to be counted.
+    governed_loops: Vec<Option<Range<usize>>>,
+    labels: HashMap<String, Label>,
+    label_count: u32,
+    /// The labels of the innermost `switch`.
+    cases: Vec<jumps::Case>,
+    has_narrowed: bool,
+}
+
+impl<'l, 'u, 'a> Lowerer<'l, 'u, 'a> {
+    fn new(unit: &'l mut Unit<'u, 'a>, name: String, span: Span, kind: FunctionKind) -> Self {
+        Self {
+            unit,
+            function: Function::new(name, span, kind),
+            block: Block::new(),
+            span,
+            bindings: HashMap::new(),
+            captures: None,
+            in_kernels: false,
+            arrays: HashSet::new(),
+            exposed: HashSet::new(),
+            governed_loops: Vec::new(),
+            labels: HashMap::new(),
+            label_count: 0,
+            cases: Vec::new(),
+            has_narrowed: false,
+        }
+    }
+
+    fn span_of(&self, node: Cursor) -> Span {
+        self.unit.program.span(node).unwrap_or(self.span)
+    }
+
+    fn refuse<T>(&self, what: impl Into<String>) -> Lowered<T> {
+        Err(Unsupported { span: self.span, what: what.into() }.into())
+    }
+
+    fn emit(&mut self, kind: StmtKind) {
+        self.block.push(Stmt::new(kind, self.span));
+    }
+
+    /// Runs `lower`, and keeps what it emits apart.
+    fn collect<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<(Block, T)> {
+        let outer = std::mem::take(&mut self.block);
+        let result = lower(self);
+        let block = std::mem::replace(&mut self.block, outer);
+        Ok((block, result?))
+    }
+
+    fn declare_temporary(&mut self, ty: gangway_ir::Type, value: Option<Expr>) -> Expr {
+        let var = self.function.add_var("", ty, self.span);
+        self.emit(StmtKind::Declare { var, value });
+        self.function.read(var)
+    }
+
+    /// The value as it is now, whatever is assigned later.
+    fn snapshot(&mut self, value: Expr) -> Expr {
+        if value.as_int().is_some() { value } else { self.declare_temporary(value.ty.clone(), Some(value)) }
+    }
+
+    /// The node's expression children, if there are as many as expected.
+    fn operands<const N: usize>(&self, node: Cursor<'a>) -> Lowered<[Cursor<'a>; N]> {
+        node.operands().try_into().or_else(|_| self.refuse_node(node))
+    }
+
+    fn refuse_node<T>(&self, node: Cursor) -> Lowered<T> {
+        let text = node.range().map(|range| String::from_utf8_lossy(self.unit.program.text(range)));
+        let words: Vec<&str> = text.iter().flat_map(|text| text.split_whitespace()).collect();
+        self.refuse(if words.is_empty() { "this code".into() } else { format!("`{:.60}`", words.join(" ")) })
+    }
+}

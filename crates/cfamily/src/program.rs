@@ -1,0 +1,252 @@
+//! The parsed file: its syntax tree, and the way back from there to gcc's text and the user's lines.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use gangway_diagnostics::{Diagnostics, Span};
+use gangway_directives::{Name, Routine, Syntax, Text};
+
+use crate::clang::{Cursor, Kind, Problem, TranslationUnit};
+use crate::errors::{BadArgument, MisplacedDirective, UnreadableCode};
+use crate::lines::Line;
+use crate::pragma::{Directive, Piece, Pragma, Variable};
+use crate::reading::Reading;
+
+pub struct Program<'a> {
+    lines: &'a [Line<'a>],
+    pragmas: &'a [Pragma],
+    reading: &'a Reading,
+    problems: Vec<Problem>,
+    /// In their order, outside system headers.
+    pub definitions: Vec<Cursor<'a>>,
+    /// A declaration of each function at file scope.
+    pub functions: HashMap<String, Cursor<'a>>,
+    /// The `routine` directives, by function.
+    pub routines: HashMap<String, &'a Routine>,
+}
+
+/// A directive, as it stands in the syntax tree.
+#[derive(Clone)]
+pub struct Site<'a> {
+    pub directive: &'a Directive,
+    pub line: &'a Line<'a>,
+    pub is_at_file_scope: bool,
+    /// The statement that it governs.
+    pub body: Option<Cursor<'a>>,
+    pieces: &'a [String],
+    arguments: Vec<Cursor<'a>>,
+}
+
+/// The parts of a `for` statement.
+pub struct ForLoop<'a> {
+    pub init: Option<Cursor<'a>>,
+    pub condition: Option<Cursor<'a>>,
+    pub step: Option<Cursor<'a>>,
+    pub body: Cursor<'a>,
+}
+
+impl<'a> Site<'a> {
+    pub fn text(&self, piece: Piece) -> &'a str {
+        &self.pieces[piece.index]
+    }
+
+    /// The piece as a value, with the promotions of an argument.
+    pub fn value(&self, piece: Piece) -> Cursor<'a> {
+        self.arguments[piece.index]
+    }
+
+    /// The variable without its section.
+    pub fn base(&self, variable: &Variable) -> Cursor<'a> {
+        self.value(variable.base).stripped()
+    }
+
+    /// The declaration that the variable is all or part of, or is reached from.
+    pub fn root(&self, variable: &Variable) -> Option<Cursor<'a>> {
+        let mut node = self.base(variable);
+        while node.kind() != Kind::Name {
+            node = *node.operands().first()?;
+        }
+        node.referenced().map(Cursor::canonical)
+    }
+}
+
+impl<'a> Program<'a> {
+    pub fn new(
+        lines: &'a [Line<'a>],
+        pragmas: &'a [Pragma],
+        reading: &'a Reading,
+        parsed: &'a TranslationUnit,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let top_level = parsed.root().children();
+        let functions = top_level.iter().copied().filter(|node| node.kind() == Kind::Function);
+        let is_definition = |function: &Cursor| function.range().is_some() && function.definition() == Some(*function);
+        let mut program = Self {
+            lines,
+            pragmas,
+            reading,
+            problems: parsed.problems(),
+            definitions: functions.clone().filter(is_definition).collect(),
+            functions: functions.map(|function| (function.name(), function)).collect(),
+            routines: HashMap::new(),
+        };
+        program.bind_routines(&top_level, diagnostics);
+        program.check_markers(diagnostics);
+        program
+    }
+
+    fn bind_routines(&mut self, top_level: &[Cursor<'a>], diagnostics: &mut Diagnostics) {
+        for (number, Pragma { line, directive, .. }) in self.pragmas.iter().enumerate() {
+            let Directive { name: name @ Name::Routine, span, ref routine, .. } = *directive else { continue };
+            let is_at_file_scope = self.reading.at_file_scope.contains(&number);
+            for word in &routine.names {
+                if is_at_file_scope && !self.functions.contains_key(&word.text) {
+                    let reason = "is not a function that this file declares".into();
+                    diagnostics.emit(BadArgument { span: word.span, written: word.text.clone(), reason });
+                }
+                self.routines.insert(word.text.clone(), routine);
+            }
+            if routine.names.is_empty() {
+                // Inside a function, it is about that function.
+                let ends_later = |node: &&Cursor| node.range().is_some_and(|range| self.line_index(range.end) > *line);
+                let mut following =
+                    top_level.iter().filter(ends_later).filter(|node| node.kind() != Kind::OtherDeclaration);
+                match following.next().filter(|node| node.kind() == Kind::Function) {
+                    Some(function) => drop(self.routines.insert(function.name(), routine)),
+                    None => diagnostics.emit(MisplacedDirective {
+                        span,
+                        name,
+                        rule: "must name a function, or precede one",
+                    }),
+                }
+            }
+        }
+    }
+
+    /// No directive may be lost with code that clang could not read.
+    fn check_markers(&self, diagnostics: &mut Diagnostics) {
+        let mut found = HashSet::new();
+        for function in self.definitions.iter().filter(|function| self.has_directives(**function)) {
+            function.any(&mut |node| {
+                found.extend(self.site(node).map(|site| site.line.range.start));
+                false
+            });
+        }
+        for (range, number) in &self.reading.markers {
+            let Pragma { line, directive: Directive { name, span, .. }, .. } = self.pragmas[*number];
+            if self.is_readable(range.clone(), diagnostics) && !found.contains(&self.lines[line].range.start) {
+                match self.reading.text[range.end..].trim_ascii_start().first() {
+                    Some(b'}') => diagnostics.emit(MisplacedDirective { span, name, rule: "must precede a statement" }),
+                    _ => diagnostics.emit(self.blame(span)),
+                }
+            }
+        }
+    }
+
+    /// Reports clang's errors in a part of the text. Elsewhere they do not count: gcc judges the host's code.
+    pub fn is_readable(&self, range: Range<usize>, diagnostics: &mut Diagnostics) -> bool {
+        let mut is_readable = true;
+        for Problem { offset, message } in &self.problems {
+            if let Some(offset) = offset.filter(|offset| range.contains(offset)) {
+                diagnostics.emit(UnreadableCode { span: self.span_at(offset), reason: message.clone() });
+                is_readable = false;
+            }
+        }
+        is_readable
+    }
+
+    /// The error for code at `span` that clang has given up on because of something else.
+    pub fn blame(&self, span: Span) -> UnreadableCode {
+        match self.problems.first() {
+            Some(Problem { offset, message }) => UnreadableCode {
+                span: offset.map_or(span, |offset| self.span_at(offset)),
+                reason: format!("{message}, so the directive or device code on line {} cannot be read", span.line),
+            },
+            None => UnreadableCode { span, reason: "a directive must stand where a statement can".into() },
+        }
+    }
+
+    pub fn has_directives(&self, node: Cursor) -> bool {
+        let markers = &self.reading.markers;
+        node.range().is_some_and(|range| {
+            let first = markers.partition_point(|(marker, _)| marker.start < range.start);
+            markers.get(first).is_some_and(|(marker, _)| marker.start < range.end)
+        })
+    }
+
+    pub fn site(&self, node: Cursor<'a>) -> Option<Site<'a>> {
+        let start = matches!(node.kind(), Kind::If | Kind::Call).then(|| node.range())??.start;
+        let marker = self.reading.markers.binary_search_by_key(&start, |(range, _)| range.start).ok()?;
+        let number = self.reading.markers[marker].1;
+        let Pragma { line, directive, pieces } = &self.pragmas[number];
+        let (call, body) = match node.children()[..] {
+            [call, _, body] if node.kind() == Kind::If => (call, Some(body)),
+            _ => (node, None),
+        };
+        let arguments: Vec<Cursor> = call.operands().into_iter().skip(2).collect();
+        let is_at_file_scope = self.reading.at_file_scope.contains(&number);
+        (call.kind() == Kind::Call && arguments.len() == pieces.len()).then(|| Site {
+            directive,
+            line: &self.lines[*line],
+            is_at_file_scope,
+            body,
+            pieces,
+            arguments,
+        })
+    }
+
+    fn kept_line(&self, offset: usize) -> (usize, usize) {
+        let starts = &self.reading.starts;
+        starts[starts.partition_point(|(start, _)| *start <= offset).saturating_sub(1)]
+    }
+
+    fn line_index(&self, offset: usize) -> usize {
+        self.kept_line(offset).1
+    }
+
+    fn span_at(&self, offset: usize) -> Span {
+        self.lines[self.line_index(offset)].span
+    }
+
+    /// `None` in a system header.
+    pub fn span(&self, node: Cursor) -> Option<Span> {
+        node.range().map(|range| self.span_at(range.start))
+    }
+
+    /// The place in gcc's text of a place in clang's that is not in a directive.
+    pub fn source_offset(&self, offset: usize) -> usize {
+        let (start, line) = self.kept_line(offset);
+        self.lines[line].range.start + (offset - start)
+    }
+
+    pub fn text(&self, range: Range<usize>) -> &'a [u8] {
+        &self.reading.text[range]
+    }
+
+    /// Where a statement ends in clang's text. Its node may stop short of the semicolon.
+    pub fn statement_end(&self, statement: Cursor) -> usize {
+        use Kind::*;
+        let end = statement.range().map_or(0, |range| range.end);
+        match (statement.kind(), statement.children().pop()) {
+            (If | For | While | Switch | Label | Case | Default | Attributed, Some(last)) => self.statement_end(last),
+            (Block | Empty | Declarations, _) => end,
+            _ => self.reading.text[end..].iter().position(|&byte| byte == b';').map_or(end, |at| end + at + 1),
+        }
+    }
+
+    /// libclang leaves out the parts that are absent, so the semicolons tell which are there.
+    pub fn for_loop(&self, node: Cursor<'a>) -> Option<ForLoop<'a>> {
+        let mut parts = node.children();
+        let body = parts.pop()?;
+        if let [init, condition, step] = parts[..] {
+            return Some(ForLoop { init: Some(init), condition: Some(condition), step: Some(step), body });
+        }
+        let (header, _) = Text::new(&self.reading.text, node.range()?, Syntax::C).word().1.bracketed()?;
+        let semicolons = header.outermost().filter(|&(_, byte)| byte == b';').map(|(at, _)| header.range().start + at);
+        let semicolons: Vec<usize> = semicolons.collect();
+        let slot = |part: &Cursor| part.range().map(|range| semicolons.partition_point(|&at| at < range.start));
+        let [init, condition, step] =
+            [0, 1, 2].map(|wanted| parts.iter().copied().find(|part| slot(part) == Some(wanted)));
+        Some(ForLoop { init, condition, step, body })
+    }
+}

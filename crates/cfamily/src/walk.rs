@@ -1,0 +1,131 @@
+//! Finds the directives in the host's code, and gives each its launcher and its call.
+
+use std::ops::Range;
+
+use gangway_directives::{Lowered, Name};
+
+use crate::clang::{Cursor, Kind};
+use crate::errors::{IdleDirective, MisplacedDirective};
+use crate::lower::{self, DeviceAddress, Surroundings, Unit};
+use crate::program::Site;
+
+/// Returns the compute constructs, as ranges of gcc's text.
+pub fn lower_file(unit: &mut Unit) -> Vec<Range<usize>> {
+    let program = unit.program;
+    let (mut taken, mut orphans, mut declares) = (Vec::new(), Vec::new(), Vec::new());
+    for &function in &program.definitions {
+        let around = Surroundings { function, directives: declares, device_addresses: Vec::new() };
+        let mut walker = Walker { unit, around, taken: &mut taken, orphans: &mut orphans };
+        walker.visit(function);
+        declares = walker.around.directives;
+    }
+    for &function in &program.definitions {
+        if function.is_external() && program.routines.contains_key(&function.name()) {
+            unit.export_routine(function);
+        }
+    }
+    for (function, site) in orphans {
+        if !unit.is_routine(function) {
+            let place = "outside compute constructs and the functions that they call";
+            unit.diagnostics.emit(IdleDirective { span: site.directive.span, name: Name::Loop, place });
+        }
+    }
+    taken
+}
+
+struct Walker<'w, 'u, 'a> {
+    unit: &'w mut Unit<'u, 'a>,
+    around: Surroundings<'a>,
+    taken: &'w mut Vec<Range<usize>>,
+    /// The `loop` directives outside compute constructs, with their functions.
+    orphans: &'w mut Vec<(Cursor<'a>, Site<'a>)>,
+}
+
+impl<'a> Walker<'_, '_, 'a> {
+    fn visit(&mut self, node: Cursor<'a>) {
+        if !self.unit.program.has_directives(node) {
+            return;
+        }
+        let Some(site) = self.unit.program.site(node) else {
+            let outer = self.around.directives.len();
+            node.children().into_iter().for_each(|child| self.visit(child));
+            // A `declare` lasts to the end of its block.
+            if node.kind() == Kind::Block {
+                let inner = self.around.directives.split_off(outer);
+                self.around.directives.extend(inner.into_iter().filter(|site| site.is_at_file_scope));
+            }
+            return;
+        };
+        let outer = self.around.device_addresses.len();
+        if let Err(report) = self.rewrite(&site) {
+            self.unit.diagnostics.emit(report);
+        }
+        match (site.directive.name, site.body) {
+            (Name::Compute(_) | Name::Combined(_), _) => {}
+            (Name::Declare, _) => self.around.directives.push(site),
+            (Name::Data, Some(body)) => {
+                self.around.directives.push(site);
+                self.visit(body);
+                self.around.directives.pop();
+            }
+            (_, body) => body.into_iter().for_each(|body| self.visit(body)),
+        }
+        self.around.device_addresses.truncate(outer);
+    }
+
+    fn rewrite(&mut self, site: &Site<'a>) -> Lowered<()> {
+        let (program, name, span) = (self.unit.program, site.directive.name, site.directive.span);
+        if site.body.is_some_and(|body| body.kind() == Kind::Declarations) {
+            return Err(
+                MisplacedDirective { span, name, rule: "must precede a statement, and not a declaration" }.into()
+            );
+        }
+        let end = site.body.map(|body| program.source_offset(program.statement_end(body) - 1) + 1);
+        let (opening, closing) = match name {
+            Name::Loop => {
+                self.orphans.push((self.around.function, site.clone()));
+                return Ok(());
+            }
+            Name::Atomic | Name::Cache | Name::Routine => return Ok(()),
+            _ if site.is_at_file_scope => return lower::startup(self.unit, site),
+            Name::Compute(kind) | Name::Combined(kind) => {
+                self.taken.extend(end.map(|end| site.line.range.start..end));
+                // The user's statement stays, so that gcc checks it and finds its variables used.
+                (lower::compute(self.unit, &self.around, site, kind)?.open_block() + "if (0) {", "}}")
+            }
+            Name::Data | Name::Declare => {
+                let frame = lower::executable(self.unit, &self.around, site)?;
+                let guard = frame.guard(&lower::data_end(self.unit, &self.around, site)?.symbol);
+                (if name == Name::Data { format!("{{ {guard}") } else { guard }, "}")
+            }
+            Name::HostData => (self.host_data(site)?, "}"),
+            _ => (lower::executable(self.unit, &self.around, site)?.open_block() + "}", ""),
+        };
+        self.unit.host.replace_directive(site.line, &opening);
+        end.into_iter().for_each(|end| self.unit.host.insert(end, closing));
+        Ok(())
+    }
+
+    fn host_data(&mut self, site: &Site<'a>) -> Lowered<String> {
+        let (frame, addresses) = lower::host_data(self.unit, &self.around, site)?;
+        site.body.into_iter().for_each(|body| self.redirect(body, &addresses));
+        self.around.device_addresses.extend(addresses);
+        Ok(frame.open_block())
+    }
+
+    /// Rewrites each use of a `use_device` variable to go through its device address.
+    fn redirect(&mut self, node: Cursor<'a>, addresses: &[DeviceAddress<'a>]) {
+        let program = self.unit.program;
+        if let Some(site) = program.site(node) {
+            return site.body.into_iter().for_each(|body| self.redirect(body, addresses));
+        }
+        match addresses.iter().find(|address| address.is_named_by(node)).zip(node.range()) {
+            Some((address, range)) => {
+                let (opening, closing) = address.wrapping();
+                self.unit.host.insert(program.source_offset(range.start), opening);
+                self.unit.host.insert(program.source_offset(range.end - 1) + 1, &closing);
+            }
+            None => node.children().into_iter().for_each(|child| self.redirect(child, addresses)),
+        }
+    }
+}
