@@ -78,7 +78,7 @@ pub fn translate(request: &Request, diagnostics: &mut Diagnostics) -> Result<Tra
     };
     let pragmas = pragma::parse_all(&lines, request.compiler, &module.sources, diagnostics);
     let reading = Reading::new(&lines, &pragmas, diagnostics);
-    let Some(parsed) = Library::load()?.parse(&reading.text, &reading::clang_arguments(request.flags)) else {
+    let Some(parsed) = Library::load()?.parse(&reading.text, &reading.arguments(request.flags)) else {
         diagnostics.emit(errors::UnreadableCode { span: first.span, reason: "libclang failed on this file".into() });
         return Ok(Translation { module, host_source: None });
     };

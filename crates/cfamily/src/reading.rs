@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use gangway_diagnostics::Diagnostics;
 use gangway_directives::Name;
@@ -25,6 +25,8 @@ pub struct Reading {
     pub markers: Vec<(Range<usize>, usize)>,
     /// The pragmas that stand outside functions.
     pub at_file_scope: HashSet<usize>,
+    /// Where gcc found system headers. Some, such as `omp.h`, are in a folder of its own.
+    folders: BTreeSet<Vec<u8>>,
 }
 
 enum Part<'a> {
@@ -54,10 +56,7 @@ impl Reading {
                 Part::Header(marker, include) => {
                     hidden.iter().for_each(|name| reading.push(&[b"#pragma pop_macro(\"", name, b"\")"]));
                     waiting_macros.drain(..).for_each(|line| reading.push(&[line]));
-                    match include.filter(|include| include.rest.starts_with(b"<")) {
-                        Some(include) => reading.push(&[b"#include ", include.rest]),
-                        None => reading.push(&[b"#include \"", &unescape(marker.file), b"\""]),
-                    }
+                    reading.include(&unescape(marker.file), include);
                     reading.hide(&hidden);
                     continue;
                 }
@@ -85,6 +84,22 @@ impl Reading {
     fn push(&mut self, pieces: &[&[u8]]) {
         self.text.extend(pieces.concat());
         self.text.push(b'\n');
+    }
+
+    fn include(&mut self, path: &[u8], line: Option<&Line>) {
+        match line.and_then(|line| line.rest.strip_prefix(b"<")?.strip_suffix(b">")) {
+            Some(name) => {
+                self.folders.extend(path.strip_suffix(name).filter(|folder| !folder.is_empty()).map(<[u8]>::to_vec));
+                self.push(&[b"#include <", name, b">"]);
+            }
+            None => self.push(&[b"#include \"", path, b"\""]),
+        }
+    }
+
+    /// For clang, given gcc's.
+    pub fn arguments(&self, flags: &[OsString]) -> Vec<OsString> {
+        let folders = self.folders.iter().map(|folder| OsString::from_vec([b"-idirafter", &folder[..]].concat()));
+        clang_arguments(flags).into_iter().chain(folders).collect()
     }
 
     fn hide(&mut self, names: &BTreeSet<&[u8]>) {
@@ -175,7 +190,7 @@ fn names_to_hide<'a>(lines: &'a [Line], parts: &[Part], pragmas: &'a [Pragma]) -
 }
 
 /// Of gcc's flags, those that change the language or where system headers are found.
-pub fn clang_arguments(flags: &[OsString]) -> Vec<OsString> {
+fn clang_arguments(flags: &[OsString]) -> Vec<OsString> {
     const PATHS: &[&str] = &["-I", "-isystem", "-idirafter", "-iquote", "-isysroot", "--sysroot"];
     const LANGUAGE: &[&str] = &[
         "-std=",
