@@ -97,8 +97,8 @@ fn every_statement_parses_in_both_forms() {
 #[test]
 fn free_form_joins_and_splits_lines() {
     let source = "\u{feff}A = 1; b = 'x &\r\n ! comment\r\n  &y' // c&\r\n&d ! it's\r\n\
-                  !$ACC UPDATE &\n\n!$acc& host(a, & ! why\n!$acc /blk/)\n!$ e = 2\n!$acceleration\n10\tf = 3\nend";
-    assert_eq!(outline(source, Free), "a=1; b='x y'//cd; !update a /blk/; e=2; 10 f=3");
+                  !$ACC UPDATE &\n\n!$acc& host(a, & ! why\n!$acc /blk/)\n!$ e = 2\n!$acceleration\n!@acc g = 4\n10\tf = 3\nend";
+    assert_eq!(outline(source, Free), "a=1; b='x y'//cd; !update a /blk/; e=2; g=4; 10 f=3");
 }
 
 #[test]

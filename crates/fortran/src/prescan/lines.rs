@@ -6,15 +6,33 @@ use std::path::{Path, PathBuf};
 
 use gangway_diagnostics::{FileId, SourceMap};
 
-use super::{Line, is_blank, skip_blanks};
+use super::{Line, is_blank, is_name_byte, skip_blanks};
 use crate::{Request, SourceForm};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-pub fn load(request: &Request, files: &mut SourceMap) -> (Vec<u8>, Vec<Line>) {
+/// NVIDIA's mark for a line that is code only under OpenACC, after the comment character.
+const CONDITIONAL: &[u8] = b"@acc";
+
+/// The bytes, their lines, and whether any is code that the host compiler would take for a comment.
+pub fn load(request: &Request, files: &mut SourceMap) -> (Vec<u8>, Vec<Line>, bool) {
     let mut loader = Loader { request, files, bytes: Vec::new(), lines: Vec::new(), open: Vec::new() };
     loader.add_file(request.path, request.source);
-    (loader.bytes, loader.lines)
+    let Loader { mut bytes, lines, .. } = loader;
+    let uncommented = lines.iter().filter(|line| uncomment(&mut bytes[line.bytes.clone()], request.form)).count();
+    (bytes, lines, uncommented > 0)
+}
+
+fn uncomment(line: &mut [u8], form: SourceForm) -> bool {
+    let (start, marks) = if form == SourceForm::Fixed { (0, &b"!cC*"[..]) } else { (skip_blanks(line, 0), &b"!"[..]) };
+    let Some((sentinel, rest)) = line[start..].split_at_mut_checked(1 + CONDITIONAL.len()) else { return false };
+    let is_conditional = marks.contains(&sentinel[0])
+        && sentinel[1..].eq_ignore_ascii_case(CONDITIONAL)
+        && !rest.first().copied().is_some_and(is_name_byte);
+    if is_conditional {
+        sentinel.fill(b' ');
+    }
+    is_conditional
 }
 
 pub fn main_file(request: &Request, files: &mut SourceMap) -> FileId {

@@ -26,6 +26,8 @@ pub struct Source {
     pub statements: Vec<Scanned>,
     /// OpenMP directives, if OpenMP is on. They belong to the host compiler.
     pub openmp: Vec<Scanned>,
+    /// Whether any line started with `!@acc`.
+    has_conditional_lines: bool,
     /// The files' bytes, one after another.
     bytes: Vec<u8>,
     /// The statements, without comments or continuation marks. Outside character constants, letters are in lower case
@@ -69,7 +71,7 @@ pub enum Sentinel {
 }
 
 pub fn prescan(request: &Request, files: &mut SourceMap) -> Source {
-    let (bytes, lines) = lines::load(request, files);
+    let (bytes, lines, has_conditional_lines) = lines::load(request, files);
     let mut text = text::Text::new(request.form);
     let numbered = (0..).zip(lines.iter().map(|line| &bytes[line.bytes.clone()]));
     match request.form {
@@ -86,6 +88,7 @@ pub fn prescan(request: &Request, files: &mut SourceMap) -> Source {
         lines,
         statements,
         openmp,
+        has_conditional_lines,
         bytes,
         text,
         positions,
@@ -94,7 +97,8 @@ pub fn prescan(request: &Request, files: &mut SourceMap) -> Source {
 
 impl Source {
     pub fn has_directives(&self) -> bool {
-        self.statements.iter().any(|each| each.kind != ScannedKind::Statement)
+        self.has_conditional_lines
+            || self.statements.iter().any(|each| each.kind != ScannedKind::Statement)
             || self.openmp.iter().any(|each| self.is_offload(each))
     }
 
