@@ -1,10 +1,14 @@
 //! The Fortran front end.
 
 pub mod host;
+mod layout;
+mod lower;
 pub mod model;
 pub mod module_file;
+mod names;
 pub mod parse;
 pub mod prescan;
+mod refusals;
 pub mod syntax;
 #[cfg(test)]
 mod testing;
@@ -65,8 +69,15 @@ pub struct Translation {
     pub host_source: Option<Vec<u8>>,
 }
 
-pub fn translate(request: &Request, _diagnostics: &mut Diagnostics) -> Translation {
+pub fn translate(request: &Request, diagnostics: &mut Diagnostics) -> Translation {
     let mut module = Module { notation: Notation::Parentheses, ..Module::default() };
-    module.sources.intern(request.path);
-    Translation { module, host_source: None }
+    let source = prescan::prescan(request, &mut module.sources);
+    // A file with no directives is parsed too: device code in another file may call its procedures.
+    let file = parse::parse(&source, diagnostics);
+    let mut program = names::Program::new(&file, request, lower::Output::new(module));
+    let mut host = host::Rewriter::new(&source, &file);
+    lower::lower_file(&mut program, &mut host, diagnostics);
+    let module = program.output.module;
+    let host_source = source.has_directives().then(|| host.finish(&module.sources, diagnostics));
+    Translation { module, host_source }
 }
