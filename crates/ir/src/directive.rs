@@ -133,6 +133,8 @@ pub enum ReductionOp {
     Or,
     Eqv,
     Neqv,
+    /// The value from the last iteration that assigns the scalar, which no iteration reads before assigning it.
+    Last,
 }
 
 /// `Begin` and `End` stand in different launchers, and are paired by having the same statement span.

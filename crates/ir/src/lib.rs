@@ -16,6 +16,7 @@ mod arena;
 mod directive;
 mod expr;
 mod fold;
+mod meaning;
 mod module;
 mod scheduled;
 mod stmt;

@@ -204,3 +204,48 @@ pub fn walk_exprs<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr)) {
 pub fn rewrite_exprs(block: &mut [Stmt], change: &mut impl FnMut(&mut Expr)) {
     walk_stmts_mut(block, &mut |stmt| stmt.for_each_expr_mut(&mut |expr| expr.rewrite(change)));
 }
+
+impl Expr {
+    /// The variable that this place is, or is a member of.
+    pub fn root_var(&self) -> Option<VarId> {
+        match &self.kind {
+            ExprKind::Field(record, _) => record.root_var(),
+            _ => self.as_var(),
+        }
+    }
+}
+
+impl Stmt {
+    /// The variable that the statement itself assigns, wholly or in part. A declaration does not count.
+    pub fn assigned_var(&self) -> Option<VarId> {
+        match &self.kind {
+            StmtKind::Assign { place, .. } => place.root_var(),
+            StmtKind::Loop(counted) => Some(counted.var),
+            StmtKind::Call { result, .. } => *result,
+            StmtKind::Atomic { old: var, .. }
+            | StmtKind::Collective(
+                Collective::Combine { var, .. }
+                | Collective::Broadcast { var, .. }
+                | Collective::Finish { is_last: var, .. },
+            ) => Some(*var),
+            _ => None,
+        }
+    }
+
+    /// The variables that the statement itself declares or names outside its expressions.
+    pub fn for_each_var_mut(&mut self, visit: &mut impl FnMut(&mut VarId)) {
+        match &mut self.kind {
+            StmtKind::Loop(counted) => visit(&mut counted.var),
+            StmtKind::Call { result, .. } => result.iter_mut().for_each(visit),
+            StmtKind::Declare { var, .. }
+            | StmtKind::Allocate { var, .. }
+            | StmtKind::Atomic { old: var, .. }
+            | StmtKind::Collective(
+                Collective::Combine { var, .. }
+                | Collective::Broadcast { var, .. }
+                | Collective::Finish { is_last: var, .. },
+            ) => visit(var),
+            _ => {}
+        }
+    }
+}
