@@ -1,0 +1,151 @@
+//! The text for gcc: launchers, CPU kernels, and the tables that describe the module to the runtime.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use gangway_abi::{KernelFlag, Target};
+use gangway_ir::*;
+
+use crate::cuda::emulator_entry;
+use crate::definitions::device_types;
+use crate::names::quoted;
+use crate::printer::{Place, Printer};
+
+pub struct Build<'a> {
+    /// Makes symbols unique in the program.
+    pub unit: &'a str,
+    pub source: &'a Path,
+    /// [`Target`] bits.
+    pub targets: u32,
+    pub cuda: Option<Cuda<'a>>,
+}
+
+pub struct Cuda<'a> {
+    pub text: &'a str,
+    pub options: &'a str,
+    pub images: &'a [Image],
+}
+
+/// What NVRTC made of the text.
+pub struct Image {
+    pub capability: u32,
+    pub is_ptx: bool,
+    pub bytes: Vec<u8>,
+}
+
+/// In the order of the runtime's table.
+pub(crate) fn kernels(module: &Module) -> impl Iterator<Item = (FunctionId, &Kernel)> {
+    module.functions.iter().filter_map(|(id, function)| match &function.kind {
+        FunctionKind::Kernel(kernel) => Some((id, kernel)),
+        _ => None,
+    })
+}
+
+pub fn host_text(module: &Verified, build: &Build) -> String {
+    let mut printer = Printer::new(module, Place::Cpu);
+    let entries: Vec<String> = kernels(module).map(|(id, kernel)| printer.kernel(id, kernel, build)).collect();
+    printer.table("static struct gw_kernel kernels[]", &entries);
+    printer.line("static struct gw_module module;");
+    printer.line("static const struct gw_site sites[];");
+    printer.place = Place::Launcher;
+    printer.launchers();
+    let sites: Vec<String> =
+        printer.sites.iter().map(|span| format!("{{{}, {}}}", printer.file_literal(*span), span.line)).collect();
+    printer.table("static const struct gw_site sites[]", &sites);
+    printer.module_table(build, entries.len());
+    let (libm, host) = (include_str!("../prelude/libm.h"), include_str!("../prelude/host.h"));
+    [&gangway_abi::c_header(), &device_types(), libm, host, &printer.finish(Place::Cpu)].join("\n")
+}
+
+impl Build<'_> {
+    fn has(&self, target: Target) -> bool {
+        self.targets & target as u32 != 0
+    }
+}
+
+impl Printer<'_> {
+    fn table(&mut self, declaration: &str, rows: &[String]) {
+        self.line(format!("{declaration} = {{"));
+        rows.iter().for_each(|row| self.line(format!("{row},")));
+        self.line("};");
+    }
+
+    /// Prints what the host needs of a kernel, and returns its row of the table.
+    fn kernel(&mut self, id: FunctionId, kernel: &Kernel, build: &Build) -> String {
+        let name = self.function_name(id);
+        self.line("");
+        self.argument_struct(id, kernel);
+        let entries = match kernel.processor {
+            Processor::Cpu => {
+                let head =
+                    format!("GW_INLINE void {name}(const struct {name}_arguments *arguments, long gang, long gangs)");
+                self.kernel_body(&head, "arguments->", kernel);
+                self.line(format!("GW_PLAIN_VERSION({name})"));
+                let mut entries = format!(".cpu = {name}_plain,");
+                if build.has(Target::Multicore) {
+                    self.line(format!("GW_WIDE_VERSIONS({name})"));
+                    entries += &format!(" GW_WIDE_ENTRIES({name})");
+                }
+                entries
+            }
+            Processor::Gpu if build.has(Target::Emu) => {
+                let entry = emulator_entry(build.unit, id);
+                self.line(format!("__attribute__((visibility(\"hidden\"))) void {entry}();"));
+                let synchronizes = any_stmt(&self.current().body, |stmt| matches!(stmt.kind, StmtKind::Collective(_)));
+                let flags = if synchronizes { KernelFlag::Synchronizes.c_name() } else { "0".into() };
+                format!(".flags = {flags}, .emu = {entry}")
+            }
+            Processor::Gpu => String::new(),
+        };
+        format!("{{.name = \"{name}\", {entries}}}")
+    }
+
+    fn launchers(&mut self) {
+        for (_, function) in self.module.functions.iter() {
+            let FunctionKind::Launcher { symbol, captures } = &function.kind else { continue };
+            self.enter(function);
+            self.line("");
+            self.line(format!("__attribute__((visibility(\"hidden\"))) void {symbol}(long *frame) {{"));
+            for (word, capture) in captures.iter().enumerate() {
+                let ty = self.ty(&function.vars[capture.var].ty);
+                let line = format!("{} = ({ty})frame[{word}];", self.declaration(capture.var));
+                self.line(line);
+            }
+            self.block(&function.body);
+            self.line("}");
+        }
+        self.line("static void startup(void) {");
+        for (_, function) in self.module.functions.iter().filter(|(_, function)| function.kind == FunctionKind::Startup)
+        {
+            self.enter(function);
+            self.braced("", &function.body);
+        }
+        self.line("}");
+    }
+
+    fn module_table(&mut self, build: &Build, kernel_count: usize) {
+        let mut members = vec![
+            format!(".version = gw_abi_version, .targets = {}", build.targets),
+            format!(".source = {}", quoted(build.source.as_os_str().as_bytes())),
+            format!(".kernels = kernels, .kernel_count = {kernel_count}"),
+        ];
+        if self.module.functions.iter().any(|(_, function)| function.kind == FunctionKind::Startup) {
+            members.push(".startup = startup".into());
+        }
+        if let Some(Cuda { text, options, images }) = &build.cuda {
+            let rows: Vec<String> = images.iter().enumerate().map(|(index, image)| self.image(index, image)).collect();
+            self.table("static const struct gw_image images[]", &rows);
+            members.push(format!(".images = images, .image_count = {}", images.len()));
+            members.push(format!(".cuda_options = {}, .cuda_text = {}", quoted(options), quoted(text)));
+        }
+        self.table("static struct gw_module module", &members);
+        // Before the user's own constructors, which may use a device.
+        self.line("__attribute__((constructor(101))) static void enrol(void) { gw_register(&module); }");
+    }
+
+    /// A string literal, which gcc reads far faster than a list of numbers.
+    fn image(&mut self, index: usize, Image { capability, is_ptx, bytes }: &Image) -> String {
+        self.line(format!("static const char image{index}[] __attribute__((aligned(64))) = {};", quoted(bytes)));
+        format!("{{{capability}, {}, image{index}, {}}}", u32::from(*is_ptx), bytes.len())
+    }
+}
