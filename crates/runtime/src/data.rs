@@ -1,0 +1,20 @@
+//! What data clauses do on a device with memory of its own.
+
+mod attach;
+mod clause;
+mod enter;
+mod exit;
+mod table;
+mod update;
+
+pub use self::clause::Clause;
+pub use self::table::Table;
+
+/// How long a directive's hold on its data lasts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    /// From `enter data` to `exit data`.
+    Dynamic,
+    DataRegion,
+    ComputeRegion,
+}

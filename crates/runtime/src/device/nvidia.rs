@@ -1,0 +1,194 @@
+//! NVIDIA's GPUs, through the CUDA driver.
+#![allow(unsafe_code)]
+
+mod images;
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use gangway_cuda::{CallError, Context, Driver, DriverMissing, Event, Function};
+
+use super::{Command, DEFAULT_STREAM, Device, Launch, Memory, Properties, Space, Stream, c_string};
+use crate::error::{Error, Result};
+use crate::lock;
+use crate::program::Site;
+
+pub struct Gpu {
+    driver: &'static Driver,
+    ordinal: usize,
+    gpu_count: usize,
+    capability: u32,
+    properties: Properties,
+    /// Made on first use: a context takes time and memory, and an MPI rank uses one GPU of many.
+    context: OnceLock<std::result::Result<Context, CallError>>,
+    event: Mutex<Option<Event>>,
+    loading: Mutex<()>,
+    /// A kernel's fault shows in whichever call comes next, so errors name this launch too.
+    last_queued: Mutex<Option<Site>>,
+}
+
+pub fn discover() -> Result<Vec<Gpu>> {
+    let no_gpu = |reason: &dyn ToString| Error::NoGpu(reason.to_string());
+    let driver = Driver::load().map_err(|missing| no_gpu(&missing))?;
+    let version = driver.version().map_err(|error| no_gpu(&error))?;
+    let devices = driver.devices().map_err(|error| no_gpu(&error))?;
+    if devices.is_empty() {
+        return Err(no_gpu(&DriverMissing::NoDevice));
+    }
+    let gpus = devices.iter().enumerate().map(|(ordinal, device)| Gpu {
+        driver,
+        ordinal,
+        gpu_count: devices.len(),
+        capability: device.capability,
+        properties: Properties {
+            name: c_string(&device.name),
+            vendor: c"NVIDIA".into(),
+            driver: c_string(&format!("CUDA {version}")),
+            memory: device.memory_bytes,
+            processors: device.multiprocessors,
+        },
+        context: OnceLock::new(),
+        event: Mutex::default(),
+        loading: Mutex::default(),
+        last_queued: Mutex::default(),
+    });
+    Ok(gpus.collect())
+}
+
+impl Gpu {
+    #[inline]
+    fn call<T>(&self, call: impl FnOnce(&Context) -> std::result::Result<T, CallError>) -> Result<T> {
+        let context = self.context.get_or_init(|| Context::primary(self.driver, self.ordinal));
+        let result = context.as_ref().map_err(Clone::clone).and_then(call);
+        result.map_err(|call| Error::Cuda { call, queued: *lock(&self.last_queued) })
+    }
+
+    #[inline]
+    fn function(&self, launch: &Launch) -> Result<Function> {
+        // SAFETY: a kernel's state always holds functions.
+        let slot = unsafe { self.slot::<Function>(launch.kernel.state()) };
+        if let Some(&function) = slot.get() {
+            return Ok(function);
+        }
+        let module = self.module(launch)?;
+        let function = self.call(|context| context.function(module, launch.kernel.name().as_c_str()))?;
+        Ok(*slot.get_or_init(|| function))
+    }
+
+    fn module(&self, launch: &Launch) -> Result<gangway_cuda::Module> {
+        let _one_loader = lock(&self.loading);
+        // SAFETY: a module's state always holds modules.
+        let slot = unsafe { self.slot::<gangway_cuda::Module>(launch.module.state()) };
+        if let Some(&module) = slot.get() {
+            return Ok(module);
+        }
+        // SAFETY: the images are whole, whether the compiler embedded them or NVRTC has just made them.
+        let load = |image: &[u8]| self.call(|context| unsafe { context.load_module(image) });
+        let module = images::load_best(launch.module, self.capability, load)?;
+        Ok(*slot.get_or_init(|| module))
+    }
+
+    /// This GPU's place in a record's `state`, which points to one for each GPU.
+    ///
+    /// # Safety
+    /// `state` is only ever used with this `T`.
+    #[inline]
+    unsafe fn slot<T>(&self, state: &AtomicPtr<c_void>) -> &'static OnceLock<T> {
+        if state.load(Ordering::Acquire).is_null() {
+            let slots: Vec<OnceLock<T>> = (0..self.gpu_count).map(|_| OnceLock::new()).collect();
+            // If another thread was first, its slots serve.
+            let slots = slots.leak().as_mut_ptr().cast();
+            let _ = state.compare_exchange(std::ptr::null_mut(), slots, Ordering::AcqRel, Ordering::Acquire);
+        }
+        // SAFETY: the state now points to `gpu_count` slots, which are never freed.
+        unsafe { &*state.load(Ordering::Acquire).cast::<OnceLock<T>>().add(self.ordinal) }
+    }
+
+    fn order(&self, context: &Context, earlier: Stream, later: Stream) -> std::result::Result<(), CallError> {
+        let mut slot = lock(&self.event);
+        let event = match &mut *slot {
+            Some(event) => event,
+            empty => empty.insert(context.create_event()?),
+        };
+        // SAFETY: our streams are never destroyed, and the program answers for its own.
+        unsafe { context.order(earlier, later, event) }
+    }
+}
+
+impl Device for Gpu {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn free_bytes(&self) -> Result<usize> {
+        self.call(Context::free_bytes)
+    }
+
+    fn allocate(&self, space: Space, bytes: usize) -> Result<Option<usize>> {
+        self.call(|context| match space {
+            Space::Device => context.allocate(bytes),
+            Space::Pinned => context.allocate_pinned(bytes),
+        })
+    }
+
+    fn free(&self, space: Space, address: usize) -> Result<()> {
+        self.call(|context| match space {
+            Space::Device => context.free(address),
+            // SAFETY: the pool frees only what no one holds.
+            Space::Pinned => unsafe { context.free_pinned(address) },
+        })
+    }
+
+    fn memory_at(&self, address: usize) -> Result<Memory> {
+        self.call(|context| context.memory_at(address))
+    }
+
+    fn enqueue(&self, stream: Stream, command: Command) -> Result<()> {
+        // SAFETY: the stream is live. Host memory is staging that outlasts the copy, or the program's own.
+        self.call(|context| unsafe {
+            match command {
+                Command::Upload(area) => context.upload(&area, stream),
+                Command::Download(area) => context.download(&area, stream),
+                Command::Copy { to, from, bytes } => context.copy(to, from, bytes, stream),
+                Command::Zero { address, bytes } => context.zero(address, bytes, stream),
+                Command::After(earlier) => self.order(context, earlier, stream),
+            }
+        })
+    }
+
+    fn launch(&self, stream: Stream, launch: &Launch) -> Result<()> {
+        let function = self.function(launch)?;
+        let block = [launch.shape.vector, launch.shape.workers, 1];
+        // An empty struct has one byte in CUDA, and the driver reads it.
+        let arguments = if launch.argument_bytes == 0 { c"".as_ptr().cast() } else { launch.arguments };
+        // SAFETY: the stream is live, and the launcher made the arguments for this kernel.
+        self.call(|context| unsafe { context.launch(function, launch.grid(), block, arguments, stream) })?;
+        if stream != DEFAULT_STREAM {
+            *lock(&self.last_queued) = Some(launch.site);
+        }
+        Ok(())
+    }
+
+    fn select(&self) -> Result<()> {
+        self.call(Context::make_current)
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        self.call(Context::create_stream)
+    }
+
+    fn synchronize(&self, stream: Stream) -> Result<()> {
+        // SAFETY: the stream is live.
+        self.call(|context| unsafe { context.synchronize(stream) })
+    }
+
+    fn is_idle(&self, stream: Stream) -> Result<bool> {
+        // SAFETY: the stream is live.
+        self.call(|context| unsafe { context.is_idle(stream) })
+    }
+
+    fn cuda_context(&self) -> Result<Option<usize>> {
+        self.call(|context| Ok(Some(context.handle())))
+    }
+}

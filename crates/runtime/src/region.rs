@@ -1,0 +1,125 @@
+//! A compute construct, from its start to its end.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+
+use gangway_abi::Action;
+
+use crate::accelerator::{Accelerator, Cause};
+use crate::data::{Clause, Lifetime};
+use crate::device::{Kind, Launch, Stream};
+use crate::error::Result;
+use crate::events::{self, Construct, Detail, Event, Span};
+use crate::program::{Module, Origin, Site, Text};
+use crate::settings::settings;
+use crate::work::Block;
+use crate::{lock, report, selection};
+
+/// The lists of a region. They are reused, so that a launch allocates nothing.
+#[derive(Default)]
+struct Lists {
+    clauses: Vec<Clause>,
+    scratch: Vec<(Text, Block)>,
+}
+
+static SPARE_LISTS: Mutex<Vec<Lists>> = Mutex::new(Vec::new());
+
+pub struct Region {
+    pub accelerator: &'static Accelerator,
+    pub module: Module,
+    pub scratch_budget: usize,
+    cause: Cause,
+    stream: Stream,
+    /// The count of finished gangs: the queue's on a GPU, and its own on the CPU, where regions may run at once.
+    device_counter: Option<usize>,
+    host_counter: AtomicU32,
+    lists: Lists,
+    span: Span,
+}
+
+impl Region {
+    pub fn begin(site: Site, module: Module, offload: bool, queue: i64) -> Result<Self> {
+        let origin = Origin::Directive(site);
+        let accelerator =
+            if offload { selection::current(origin) } else { selection::device(Kind::Host, 0)?.start(origin) }?;
+        let cause = Cause { origin, construct: Construct::Parallel, queue: selection::queue(queue)? };
+        let span = Span::start(Event::ComputeStart, accelerator, &cause, Detail::EXPLICIT);
+        let mut work = accelerator.work(cause)?;
+        let memory = accelerator.device.properties().memory;
+        Ok(Self {
+            accelerator,
+            module,
+            scratch_budget: (memory / 4).min((memory - work.state.memory.used_bytes()) / 2),
+            cause,
+            stream: work.stream(),
+            device_counter: accelerator.kind.is_gpu().then(|| work.finished_counter()).transpose()?,
+            host_counter: AtomicU32::new(0),
+            lists: lock(&SPARE_LISTS).pop().unwrap_or_default(),
+            span,
+        })
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.cause.origin
+    }
+
+    /// It is valid while the region stays where it is.
+    pub fn finished_counter(&self) -> *mut u32 {
+        self.device_counter.map_or(self.host_counter.as_ptr(), |address| address as *mut u32)
+    }
+
+    /// Gives the clauses back, with their device bases.
+    pub fn map(&mut self, named: impl Iterator<Item = Result<Clause>>) -> Result<&[Clause]> {
+        let (accelerator, cause, clauses) = (self.accelerator, self.cause, &mut self.lists.clauses);
+        for clause in named {
+            clauses.push(clause?);
+        }
+        events::span(Event::EnterDataStart, accelerator, &cause, Detail::IMPLICIT, || {
+            let mut work = accelerator.work(cause)?;
+            if accelerator.kind.is_gpu() {
+                return work.enter(clauses, Lifetime::ComputeRegion);
+            }
+            let mut private = clauses.iter_mut().filter(|clause| clause.action == Action::FirstPrivate);
+            private.try_for_each(|clause| work.copy_privately(clause))
+        })?;
+        Ok(&self.lists.clauses)
+    }
+
+    pub fn scratch(&mut self, bytes: usize, purpose: Text) -> Result<usize> {
+        let block = self.accelerator.work(self.cause)?.allocate(purpose, bytes)?;
+        let address = block.address;
+        self.lists.scratch.push((purpose, block));
+        Ok(address)
+    }
+
+    /// The device is not locked meanwhile, since on the CPU this runs the kernel.
+    pub fn launch(&self, launch: &Launch) -> Result<()> {
+        let Self { accelerator, stream, .. } = *self;
+        if settings().logs_launches {
+            let (site, kind, gangs, shape) = (launch.site, accelerator.kind, launch.gangs(), launch.shape);
+            report::log(format_args!(
+                "launch {site} device={kind} gangs={gangs} workers={} vector={}",
+                shape.workers, shape.vector
+            ));
+        }
+        let cause = Cause { origin: Origin::Directive(launch.site), ..self.cause };
+        events::span(Event::LaunchStart, accelerator, &cause, Detail::Launch(launch), || {
+            accelerator.device.launch(stream, launch)
+        })
+    }
+
+    pub fn end(self) -> Result<()> {
+        let Self { accelerator, cause, mut lists, span, .. } = self;
+        events::span(Event::ExitDataStart, accelerator, &cause, Detail::IMPLICIT, || {
+            accelerator.complete(cause, |work| {
+                work.state.queues.submitted(work.queue);
+                lists.scratch.drain(..).for_each(|(purpose, block)| work.release(purpose, block));
+                work.exit_region(&mut lists.clauses)
+            })
+        })?;
+        lists.clauses.clear();
+        lock(&SPARE_LISTS).push(lists);
+        span.end(accelerator, &cause, Detail::EXPLICIT);
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Moving data between the host and a device.
+
+use super::{QueueId, Work};
+use crate::device::{Command, Memory, Rectangle};
+use crate::error::{Result, Variable};
+use crate::events::{self, Detail, Event};
+use crate::layout::Area;
+use crate::program::Text;
+use crate::report;
+use crate::settings::settings;
+
+/// A staged transfer goes in pieces, so that the host packs one while the last is on its way.
+const CHUNK_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Direction {
+    Upload,
+    Download,
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub name: Text,
+    pub direction: Direction,
+    pub area: Area,
+    /// Where the area starts on the device. It has the same pitch there.
+    pub device: usize,
+    pub implicit: bool,
+}
+
+impl Transfer {
+    /// The copy between the device and host memory that has the area's shape at another address and pitch.
+    pub fn command(&self, host: usize, host_pitch: usize) -> Command {
+        let Area { width, rows, pitch, .. } = self.area;
+        let rectangle = Rectangle { host, host_pitch, device: self.device, device_pitch: pitch, width, rows };
+        match self.direction {
+            Direction::Upload => Command::Upload(rectangle),
+            Direction::Download => Command::Download(rectangle),
+        }
+    }
+}
+
+impl Work<'_> {
+    /// Attached pointers keep their values on both sides.
+    pub fn transfer(&mut self, transfer: Transfer) -> Result<()> {
+        let Transfer { name, direction, area, device, implicit } = transfer;
+        let (accelerator, cause, bytes) = (self.accelerator, self.cause, area.bytes());
+        self.log_transfer(direction, name, bytes);
+        let event = if direction == Direction::Upload { Event::UploadStart } else { Event::DownloadStart };
+        let detail = Detail::Data { variable: Variable { name, address: area.start, bytes }, device, implicit };
+        events::span(event, accelerator, &cause, detail, || {
+            if !self.needs_staging(&transfer)? {
+                self.await_deliveries(&area)?;
+                return self.enqueue(transfer.command(area.start, area.pitch));
+            }
+            area.chunks(CHUNK_BYTES).try_for_each(|chunk| {
+                self.stage(Transfer { area: chunk, device: device + (chunk.start - area.start), ..transfer })
+            })
+        })
+    }
+
+    pub fn log_transfer(&self, direction: Direction, name: Text, bytes: usize) {
+        if settings().logs_transfers && self.accelerator.kind.is_gpu() {
+            let (origin, kind) = (self.cause.origin, self.accelerator.kind);
+            report::log(format_args!("{direction} {origin} device={kind} bytes={bytes} variable={name}"));
+        }
+    }
+
+    /// CUDA makes the host wait for a copy to or from ordinary memory, which an asynchronous queue must not.
+    fn needs_staging(&self, transfer: &Transfer) -> Result<bool> {
+        if self.state.table.attachments(transfer.area.hull()).next().is_some() {
+            return Ok(true);
+        }
+        // A program that waits for the stream through CUDA would never be handed staged data.
+        let waits_unseen = transfer.direction == Direction::Download && self.state.queues.is_exposed(self.queue);
+        Ok(self.queue != QueueId::SYNC
+            && !waits_unseen
+            && self.device().memory_at(transfer.area.start)? == Memory::Pageable)
+    }
+}
