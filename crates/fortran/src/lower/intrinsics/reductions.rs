@@ -116,7 +116,7 @@ fn reduce_line(
             array.nth(body, &at)?.scalar(body.span)?.expr,
             identity.clone(),
         );
-        Ok(vec![combine(op, so_far[0].clone(), element)])
+        Ok(vec![op.apply(so_far[0].clone(), element)])
     })?;
     Ok(Value::of(array.ty(), result.remove(0)))
 }
@@ -136,25 +136,6 @@ fn identity(op: ReductionOp, ty: &Type, stored: &ir::Type) -> Option<Expr> {
         (Max, Type::Real(_)) => Expr::unary(UnaryOp::Negate, huge(stored)),
         _ => return None,
     })
-}
-
-fn combine(op: ReductionOp, so_far: Expr, element: Expr) -> Expr {
-    let ty = so_far.ty.clone();
-    let logical = |op| Expr::binary(op, is_nonzero(so_far.clone()), is_nonzero(element.clone())).cast(ty);
-    let op = match op {
-        ReductionOp::And => return logical(Op::And),
-        ReductionOp::Or => return logical(Op::Or),
-        ReductionOp::Eqv => return logical(Op::Eq),
-        ReductionOp::Neqv => return logical(Op::Ne),
-        ReductionOp::Add => Op::Add,
-        ReductionOp::Mul => Op::Mul,
-        ReductionOp::Min => Op::Min,
-        ReductionOp::Max => Op::Max,
-        ReductionOp::BitAnd => Op::BitAnd,
-        ReductionOp::BitOr => Op::BitOr,
-        ReductionOp::BitXor => Op::BitXor,
-    };
-    Expr::binary(op, so_far, element)
 }
 
 fn products(body: &mut Body, left: Value, right: Value) -> Result<Value> {
