@@ -18,9 +18,10 @@ const MISLED_WARNINGS: &[&str] = &[
     "unused-value",
 ];
 
-pub struct HostSource<'a> {
-    source: &'a [u8],
-    unit: &'a str,
+pub struct HostSource {
+    /// Of gcc's text.
+    length: usize,
+    unit: String,
     /// By the start and end of what each replaces.
     edits: BTreeMap<(usize, usize), Vec<u8>>,
     launchers: usize,
@@ -72,9 +73,9 @@ fn line_marker(line: &Line, number: u32, is_system: bool) -> Vec<u8> {
     [format!("# {number} \"").as_bytes(), line.file, if is_system { b"\" 3" } else { b"\"" }].concat()
 }
 
-impl<'a> HostSource<'a> {
-    pub fn new(source: &'a [u8], lines: &[Line], unit: &'a str) -> Self {
-        let mut host = Self { source, unit, edits: BTreeMap::new(), launchers: 0 };
+impl HostSource {
+    pub fn new(source: &[u8], lines: &[Line], unit: &str) -> Self {
+        let mut host = Self { length: source.len(), unit: unit.into(), edits: BTreeMap::new(), launchers: 0 };
         for line in lines.iter().filter(|line| matches!(line.kind, LineKind::Macro | LineKind::Include | LineKind::Acc))
         {
             host.replace(line.range.clone(), "");
@@ -115,21 +116,18 @@ impl<'a> HostSource<'a> {
     pub fn export(&mut self, name: &str) -> String {
         let alias = self.new_symbol();
         let attributes = format!("__alias__(\"{name}\"), __visibility__(\"hidden\")");
-        self.insert(
-            self.source.len(),
-            &format!("\nextern __typeof__({name}) {alias} __attribute__(({attributes}));\n"),
-        );
+        self.insert(self.length, &format!("\nextern __typeof__({name}) {alias} __attribute__(({attributes}));\n"));
         alias
     }
 
-    pub fn finish(self) -> Vec<u8> {
+    pub fn finish(self, source: &[u8]) -> Vec<u8> {
         let (mut text, mut done) = (Vec::new(), 0);
         for ((start, end), replacement) in self.edits {
-            text.extend(&self.source[done..start]);
+            text.extend(&source[done..start]);
             text.extend(replacement);
             done = end;
         }
-        text.extend(&self.source[done..]);
+        text.extend(&source[done..]);
         text
     }
 }

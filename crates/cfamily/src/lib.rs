@@ -68,22 +68,38 @@ pub fn find_libclang() -> Result<Libclang, LibclangMissing> {
     Library::load().map(|library| library.about)
 }
 
+/// Needs libclang only if the file has directives.
 pub fn translate(request: &Request, diagnostics: &mut Diagnostics) -> Result<Translation, LibclangMissing> {
+    read(request, false, diagnostics)
+}
+
+/// The external functions of a file with no directives that a device could run, for other files' device code to call.
+pub fn offered_routines(request: &Request) -> Result<Module, LibclangMissing> {
+    read(request, true, &mut Diagnostics::default()).map(|translation| translation.module)
+}
+
+fn read(request: &Request, always: bool, diagnostics: &mut Diagnostics) -> Result<Translation, LibclangMissing> {
     let mut module = Module::default();
     let lines = lines::split(request.source, request.path, &mut module.sources);
     let mut host = HostSource::new(request.source, &lines, request.unit);
-    let Some(first) = lines.iter().find(|line| line.kind == LineKind::Acc) else {
-        neighbours::settle(&lines, &[], request.openmp, &mut host, diagnostics);
-        return Ok(Translation { module, host_source: None });
-    };
-    let pragmas = pragma::parse_all(&lines, request.compiler, &module.sources, diagnostics);
-    let reading = Reading::new(&lines, &pragmas, diagnostics);
-    let Some(parsed) = Library::load()?.parse(&reading.text, &reading.arguments(request.flags)) else {
-        diagnostics.emit(errors::UnreadableCode { span: first.span, reason: "libclang failed on this file".into() });
-        return Ok(Translation { module, host_source: None });
-    };
-    let program = Program::new(&lines, &pragmas, &reading, &parsed, diagnostics);
-    let taken = walk::lower_file(&mut Unit::new(&program, &mut module, &mut host, diagnostics));
+    let first = lines.iter().find(|line| line.kind == LineKind::Acc);
+    let mut taken = Vec::new();
+    if first.is_some() || always {
+        let pragmas = pragma::parse_all(&lines, request.compiler, &module.sources, diagnostics);
+        let reading = Reading::new(&lines, &pragmas, diagnostics);
+        match (Library::load()?.parse(&reading.text, &reading.arguments(request.flags)), first) {
+            (Some(parsed), _) => {
+                let program = Program::new(&lines, &pragmas, &reading, &parsed, diagnostics);
+                taken = walk::lower_file(&mut Unit::new(&program, &mut module, &mut host, diagnostics));
+            }
+            (None, Some(line)) => diagnostics
+                .emit(errors::UnreadableCode { span: line.span, reason: "libclang failed on this file".into() }),
+            (None, None) => {}
+        }
+    }
     neighbours::settle(&lines, &taken, request.openmp, &mut host, diagnostics);
-    Ok(Translation { module, host_source: (!diagnostics.has_errors()).then(|| host.finish()) })
+    Ok(Translation {
+        module,
+        host_source: (first.is_some() && !diagnostics.has_errors()).then(|| host.finish(request.source)),
+    })
 }

@@ -26,9 +26,12 @@ pub fn lower_file(unit: &mut Unit) -> Vec<Range<usize>> {
     }
     for (function, site) in orphans {
         if !unit.is_routine(function) {
-            let place = "outside compute constructs and the functions that they call";
+            let place = "outside compute constructs, the functions that they call, and `routine`s";
             unit.diagnostics.emit(IdleDirective { span: site.directive.span, name: Name::Loop, place });
         }
+    }
+    for &function in program.definitions.iter().filter(|function| function.is_external() && function.name() != "main") {
+        unit.offer_routine(function);
     }
     taken
 }

@@ -1,7 +1,8 @@
 //! Calls, and the routines that they reach.
 
+use gangway_diagnostics::Severity;
 use gangway_directives::{Bind, Lowered};
-use gangway_ir::{Expr, Function, FunctionId, FunctionKind, Routine, Span, StmtKind, Type, VarId, walk_stmts};
+use gangway_ir::{Expr, FunctionId, FunctionKind, Routine, Span, StmtKind, Type, VarId, walk_stmts};
 
 use super::operand::Operand;
 use super::types::CType;
@@ -14,6 +15,19 @@ impl<'a> Unit<'_, 'a> {
         if let Err(report) = self.routine(function, self.program.span(function).unwrap_or_default()) {
             self.diagnostics.emit(report);
         }
+    }
+
+    /// The same for a function that asks for nothing. If a device cannot run it, it is left undefined, in silence.
+    pub fn offer_routine(&mut self, function: Cursor<'a>) {
+        let said = std::mem::take(self.diagnostics);
+        self.is_offering = true;
+        self.export_routine(function);
+        self.is_offering = false;
+        *self.diagnostics = said;
+    }
+
+    fn error_count(&self) -> usize {
+        self.diagnostics.reports().iter().filter(|report| report.severity == Severity::Error).count()
     }
 
     pub fn is_routine(&self, function: Cursor<'a>) -> bool {
@@ -37,24 +51,24 @@ impl<'a> Unit<'_, 'a> {
         let declaration = definition.unwrap_or(function);
         let level = self.program.routines.get(&declaration.name()).or(directive).map(|directive| directive.level);
         let (name, span) = (declaration.name(), self.program.span(declaration).unwrap_or(call));
-        let id = self.module.functions.add(Function::new(&name, span, FunctionKind::Startup));
+        let errors = self.error_count();
         let mut lowerer = Lowerer::new(self, name, span, FunctionKind::Startup);
         let (params, result) = lowerer.signature(declaration)?;
-        let routine = Routine {
-            symbol: symbol.clone(),
-            params,
-            result,
-            level: level.flatten(),
-            is_defined: definition.is_some(),
-        };
+        let routine = Routine { symbol: symbol.clone(), params, result, level: level.flatten(), is_defined: false };
         lowerer.function.kind = FunctionKind::Routine(routine);
         // A recursive call needs the signature while the body is being lowered.
-        lowerer.unit.module.functions[id] = lowerer.function.clone();
+        let id = lowerer.unit.module.functions.add(lowerer.function.clone());
         lowerer.unit.routines.insert(symbol, id);
-        if let Some(definition) = definition {
-            lowerer.routine_body(definition, level.is_some())?;
+        let Some(definition) = definition else { return Ok(id) };
+        lowerer.routine_body(definition, level.is_some())?;
+        if lowerer.unit.error_count() == errors {
+            self.module.functions[id] = lowerer.function;
+        } else if let (FunctionKind::Routine(routine), false) =
+            (&mut self.module.functions[id].kind, definition.is_external())
+        {
+            // No other file's function of this name may stand in for it.
+            routine.symbol += "__static";
         }
-        self.module.functions[id] = lowerer.function;
         Ok(id)
     }
 }
@@ -119,15 +133,18 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let body = self.body(body);
         self.check_jumps(&body);
         self.function.body = [std::mem::take(&mut self.block), body].concat();
-        // With no `routine` directive, its loops say which levels it uses.
-        if let (FunctionKind::Routine(routine), false) = (&mut self.function.kind, has_level) {
+        if let FunctionKind::Routine(routine) = &mut self.function.kind {
             let mut levels = Vec::new();
             walk_stmts(&self.function.body, &mut |stmt| {
                 if let StmtKind::Loop(counted) = &stmt.kind {
                     levels.extend(counted.directive().into_iter().flat_map(|directive| &directive.levels));
                 }
             });
-            routine.level = levels.into_iter().min();
+            routine.is_defined = true;
+            // With no `routine` directive, its loops say which levels it uses.
+            if !has_level {
+                routine.level = levels.into_iter().min();
+            }
         }
         Ok(())
     }

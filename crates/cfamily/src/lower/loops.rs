@@ -88,11 +88,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let span = self.span;
         let uncounted = |reason| UncountedLoop { span, directive: site.directive.span, reason };
         let counter = header.counter().map_err(uncounted);
-        let mut directive = looping.lower(self.in_kernels, &mut Clauses::in_device_code(self, site))?;
+        // The body is lowered even after a mistake here, to find its mistakes too.
+        let directive = looping.lower(self.in_kernels, &mut Clauses::in_device_code(self, site));
+        let depth = directive.as_ref().map_or(1, |directive| directive.depth);
         let outer = self.bindings.clone();
         let index = counter.as_ref().ok().map(|counter| &counter.var);
         let private = self.privatize(site, &looping.private, index);
-        let governed = std::mem::replace(&mut self.governed_loops, governed_loops(body, directive.depth - 1));
+        let governed = std::mem::replace(&mut self.governed_loops, governed_loops(body, depth - 1));
         let body = self.body(body);
         self.governed_loops = governed;
         self.bindings = outer;
@@ -100,7 +102,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if assigns(&body, &counter.var) {
             return Err(uncounted("its body changes the index").into());
         }
-        directive.private = private?;
+        let directive = LoopDirective { private: private?, ..directive? };
         let mut counted = self.counted(header, counter, body);
         looping.attach(directive, &mut counted)?;
         self.block.push(counted.at(span));

@@ -35,7 +35,7 @@ use variables::Captures;
 /// What all functions of one file share.
 pub struct Unit<'u, 'a> {
     pub program: &'u Program<'a>,
-    pub host: &'u mut HostSource<'a>,
+    pub host: &'u mut HostSource,
     pub diagnostics: &'u mut Diagnostics,
     module: &'u mut Module,
     records: HashMap<Cursor<'a>, RecordId>,
@@ -43,17 +43,19 @@ pub struct Unit<'u, 'a> {
     globals: HashMap<Cursor<'a>, Operand>,
     /// By symbol.
     routines: HashMap<String, FunctionId>,
+    /// The routine at hand may never be used, so the host source must not change for it.
+    is_offering: bool,
 }
 
 impl<'u, 'a> Unit<'u, 'a> {
     pub fn new(
         program: &'u Program<'a>,
         module: &'u mut Module,
-        host: &'u mut HostSource<'a>,
+        host: &'u mut HostSource,
         diagnostics: &'u mut Diagnostics,
     ) -> Self {
         let (records, members, globals, routines) = Default::default();
-        Self { program, host, diagnostics, module, records, members, globals, routines }
+        Self { program, host, diagnostics, module, records, members, globals, routines, is_offering: false }
     }
 }
 

@@ -58,12 +58,12 @@ impl Lowerer<'_, '_, '_> {
         // `(p + i)[j]` is `p[i + j]`, which the analyses understand.
         if let (ExprKind::AddressOf(place), []) = (&base.kind, &subscripts[..])
             && let ExprKind::Access(moved) = &place.kind
-            && let [earlier] = &moved.subscripts[..]
+            && let [earlier, outer @ ..] = &moved.subscripts[..]
             && earlier.stride == subscript.stride
             && subscript.extent.is_none()
         {
             subscript = Subscript { index: earlier.index.clone() + subscript.index, ..earlier.clone() };
-            base = moved.base.clone();
+            (base, subscripts) = (moved.base.clone(), outer.to_vec());
         }
         subscripts.insert(0, subscript);
         if element.is_array() {

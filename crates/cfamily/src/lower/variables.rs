@@ -92,7 +92,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
             None if !definition.has_static_storage() => return self.refuse(format!("`{name}`")),
             None if definition.is_thread_local() => return self.refuse(format!("the thread-local variable `{name}`")),
             None if definition.is_external() => GlobalStorage::Symbol(definition.symbol()),
-            None if definition.has_linkage() => GlobalStorage::Symbol(self.unit.host.export(&name)),
+            None if definition.has_linkage() && !self.unit.is_offering => {
+                GlobalStorage::Symbol(self.unit.host.export(&name))
+            }
             None => return self.refuse(format!("the `static` local variable `{name}`")),
         };
         let operand = self.add_global(name, ty, storage);

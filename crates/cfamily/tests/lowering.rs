@@ -1,0 +1,105 @@
+//! What the IR and the host source look like. The programs under `tests/programs` check what they compute.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use gangway_cfamily::{PREPROCESSOR_FLAGS, Request, Translation, offered_routines, translate};
+use gangway_diagnostics::Diagnostics;
+use gangway_ir::{FunctionKind, Stage, verify};
+
+fn with_request<T>(source: &[u8], openmp: bool, run: impl FnOnce(&Request) -> T) -> T {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a \"quoted\" caf\u{e9}.c");
+    std::fs::write(&path, source).unwrap();
+    let flags: [OsString; 1] = ["-std=gnu11".into()];
+    let output = Command::new("gcc").arg("-E").args(&flags).args(PREPROCESSOR_FLAGS).arg(&path).output().unwrap();
+    run(&Request { path: &path, source: &output.stdout, compiler: "gcc".as_ref(), flags: &flags, openmp, unit: "u" })
+}
+
+fn translated(source: &[u8], openmp: bool) -> (Translation, Vec<(u32, &'static str)>) {
+    let mut diagnostics = Diagnostics::default();
+    let translation = with_request(source, openmp, |request| translate(request, &mut diagnostics).unwrap());
+    (translation, diagnostics.reports().iter().map(|report| (report.span.line, report.code)).collect())
+}
+
+fn outline(source: &[u8]) -> String {
+    let (translation, reports) = translated(source, false);
+    assert_eq!(reports, []);
+    verify(&translation.module, Stage::Lowered).unwrap().outline()
+}
+
+#[test]
+fn a_plain_loop_is_counted_only_if_that_means_the_same() {
+    for (code, is_counted) in [
+        ("for (int i = 0; i < n; i++) x[i] = 0;", true),
+        ("for (int i = rows[n]; i < rows[n + 1]; i++) x[i] = 0;", true),
+        ("for (int i = 0; i < s->n; i++) s->other = i;", true),
+        ("for (int i = 0; i < sizeof(long) * n; i += 2) x[i] = 0;", true),
+        ("for (int i = n; i < sizeof(long) * n; i++) x[i] = 0;", false),
+        ("for (int i = 0; i < rows[1]; i++) rows[i] = 0;", false),
+        ("for (int i = 0; i < s->n; i++) rows[i] = 0;", false),
+        ("for (int i = 0; i < n; i++) n--;", false),
+        ("for (int i = 0, m = n; i < m; i++) change(&m);", false),
+        ("for (int i = 0; i < 9; i += n) x[i] = 0;", false),
+        ("for (unsigned i = n; i >= 0; i--) x[i] = 0;", false),
+    ] {
+        let source = format!(
+            "struct s {{ int n, other; }}; void change(int *);\n\
+             void f(int n, int *rows, double *x, struct s *s) {{\n#pragma acc kernels\n{code}\n}}"
+        );
+        let outline = outline(source.as_bytes());
+        assert_eq!((outline.contains("for i in"), outline.contains("while")), (is_counted, !is_counted), "{outline}");
+    }
+}
+
+#[test]
+fn rows_of_an_array_parameter_make_one_access() {
+    let outline = outline(b"void f(double a[4][5], int i) {\n#pragma acc serial\n(*(a + i))[2] = (a[i] + 1)[0];\n}");
+    assert!(outline.contains("capture a: *f64 array over [20]"), "{outline}");
+    assert!(outline.contains("= a[1 of 5, i of 4 by 5]"), "{outline}");
+}
+
+#[test]
+fn line_ends_and_encodings_change_nothing() {
+    let clean = outline(
+        b"void f(int *a) {\n#pragma acc parallel loop \\\n copy(a[0:9])\nfor (int i = 0; i < 9; i++) a[i] = i;\n}\n",
+    );
+    let odd = b"\xef\xbb\xbfvoid f(int *a) { /* \xe9 */\r\n\t#\tpragma\tacc parallel loop \\\r\n copy(a[0:9])\r\n\
+                for (int i = 0; i < 9; i++) a[i] = i;\r\n}";
+    assert_eq!(outline(odd), clean);
+}
+
+#[test]
+fn what_only_gcc_accepts_is_allowed_outside_device_code() {
+    let source = b"#include <tgmath.h>\ndouble g(double x) { return sqrt(x); }\n\
+                   void f(int *a) {\n#pragma acc serial\na[0] = 1;\n}";
+    assert!(outline(source).contains("a[0] = 1"));
+}
+
+#[test]
+fn openmp_offload_never_reaches_gcc() {
+    let source = b"void f(int *a) {\n#pragma acc wait\n#pragma omp target update to(a[0:1])\n}";
+    let (ignored, reports) = translated(source, false);
+    assert_eq!(reports, []);
+    assert!(!String::from_utf8(ignored.host_source.unwrap()).unwrap().contains("omp target"));
+    assert_eq!(translated(source, true).1, [(3, "openmp-offload")]);
+}
+
+#[test]
+fn a_loop_directive_that_no_construct_reaches_is_a_warning() {
+    let (_, reports) =
+        translated(b"void f(int *a) {\n#pragma acc loop\nfor (int i = 0; i < 9; i++) a[i] = i;\n}", false);
+    assert_eq!(reports, [(2, "idle-directive")]);
+}
+
+#[test]
+fn a_file_with_no_directives_offers_what_a_device_could_run() {
+    let source = b"#include <stdlib.h>\nint twice(int x) { return 2 * x; }\nint dice(void) { return rand() % 6; }";
+    assert!(translated(source, false).0.host_source.is_none());
+    let module = with_request(source, false, |request| offered_routines(request).unwrap());
+    let routines = module.functions.iter().filter_map(|(_, function)| match &function.kind {
+        FunctionKind::Routine(routine) => Some((routine.symbol.as_str(), routine.is_defined)),
+        _ => None,
+    });
+    assert_eq!(routines.collect::<Vec<_>>(), [("twice", true), ("dice", false)]);
+}
