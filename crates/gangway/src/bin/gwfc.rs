@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    gangway_driver::compiler_main(gangway_driver::Language::Fortran)
+}
