@@ -62,7 +62,7 @@ impl Printer<'_> {
             StmtKind::Control(control) => self.control(control, stmt.span),
             StmtKind::Region(region) => return self.region(region, stmt.span),
             StmtKind::Launch(launch) => return self.launch(launch, stmt.span),
-            StmtKind::Compute(_) => unreachable!("scheduled IR has no compute constructs"),
+            StmtKind::Compute(_) | StmtKind::Threaded(_) => unreachable!("scheduled IR has no such constructs"),
         };
         self.line(line + ";");
     }

@@ -1,6 +1,6 @@
 use crate::{
-    Collective, Compute, ControlDirective, DataDirective, Expr, FunctionId, Launch, LoopDirective, Region, Span, VarId,
-    WaitDirective,
+    Collective, Compute, ControlDirective, DataDirective, Expr, FunctionId, Launch, LoopDirective, Region, Span,
+    Threaded, VarId, WaitDirective,
 };
 
 pub type Block = Vec<Stmt>;
@@ -74,6 +74,9 @@ pub enum StmtKind {
     Stop {
         reason: String,
     },
+
+    /// In device code, before scheduling.
+    Threaded(Box<Threaded>),
 
     /// The directives. They stand in host code only.
     Compute(Box<Compute>),

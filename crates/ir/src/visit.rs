@@ -98,6 +98,11 @@ macro_rules! children {
                         items.$iter().for_each(|item| item.$exprs(visit));
                         reductions.$iter().for_each(|reduction| reduction.$exprs(visit));
                     }
+                    StmtKind::Threaded(threaded) => {
+                        let Threaded { operands, reductions, .. } = & $($mutable)? **threaded;
+                        operands.$iter().for_each(&mut *visit);
+                        reductions.$iter().for_each(|reduction| reduction.$exprs(visit));
+                    }
                     StmtKind::Data(DataDirective { items, queue, .. }) => {
                         items.$iter().for_each(|item| item.$exprs(visit));
                         visit(queue);
@@ -137,6 +142,7 @@ macro_rules! children {
                     },
                     StmtKind::While { body, .. } | StmtKind::Scope(body) => [Some(body), None],
                     StmtKind::Compute(compute) => [Some(& $($mutable)? compute.body), None],
+                    StmtKind::Threaded(threaded) => [Some(& $($mutable)? threaded.body), None],
                     StmtKind::Region(region) => [Some(& $($mutable)? region.body), None],
                     _ => [None, None],
                 };

@@ -15,6 +15,15 @@ impl<'a> Checker<'a> {
         self.inside(Context::Device, |checker| checker.block(body))
     }
 
+    pub(super) fn threaded(&mut self, Threaded { role, operands, reductions, body }: &'a Threaded) -> Check<'a> {
+        self.at_stage(Stage::Lowered)?;
+        self.in_context(Context::Device)?;
+        require(role.operand_count().is_none_or(|count| count == operands.len()), "the role takes other operands")?;
+        self.all_i64(operands)?;
+        self.reductions(reductions)?;
+        self.block(body)
+    }
+
     pub(super) fn region(&mut self, region: &'a Region) -> Check<'a> {
         self.at_stage(Stage::Scheduled)?;
         self.construct(&region.offload, &region.queue)?;

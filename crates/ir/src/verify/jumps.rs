@@ -44,7 +44,7 @@ impl Jumps {
                 let in_loop = Allowed { breaks: true, ..allowed.clone() };
                 stmt.blocks().try_for_each(|body| self.enter(body, &in_loop))
             }
-            StmtKind::Compute(_) | StmtKind::Region(_) => {
+            StmtKind::Compute(_) | StmtKind::Region(_) | StmtKind::Threaded(_) => {
                 stmt.blocks().try_for_each(|body| self.enter(body, &Allowed::default()))
             }
             _ => stmt.blocks().try_for_each(|inner| self.block(inner, allowed)),

@@ -38,6 +38,7 @@ impl<'a> Checker<'a> {
             StmtKind::Print { arguments, .. } => self.print(arguments),
             StmtKind::Stop { .. } => Ok(()),
             StmtKind::Compute(compute) => self.compute(compute),
+            StmtKind::Threaded(threaded) => self.threaded(threaded),
             StmtKind::Data(data) => self.data(data),
             StmtKind::Wait(WaitDirective { device, queues, queue }) => {
                 self.in_context(Context::Host)?;

@@ -73,6 +73,12 @@ impl Parser<'_> {
             }
             "print" => StmtKind::Print { format: self.text.bytes()?, arguments: self.list_clause("with")? },
             "stop" => StmtKind::Stop { reason: self.text.string()? },
+            "threaded" => StmtKind::Threaded(Box::new(Threaded {
+                role: self.text.value()?,
+                operands: self.list_clause("with")?,
+                reductions: self.reductions()?,
+                body: self.block()?,
+            })),
             "data" => StmtKind::Data(self.data()?),
             "wait" => StmtKind::Wait(WaitDirective {
                 device: self.clause("device", Self::expr)?,

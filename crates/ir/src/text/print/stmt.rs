@@ -29,6 +29,7 @@ impl Printer<'_> {
                 printer.stmts(&counted.body);
             }),
             StmtKind::While { body, .. } | StmtKind::Scope(body) => self.braces(header, |printer| printer.stmts(body)),
+            StmtKind::Threaded(threaded) => self.braces(header, |printer| printer.stmts(&threaded.body)),
             StmtKind::Compute(compute) => self.mapping(header, &compute.items, &compute.body),
             StmtKind::Region(region) => self.mapping(header, &region.items, &region.body),
             StmtKind::Data(data) if !data.items.is_empty() => self.mapping(header, &data.items, &[]),
@@ -73,6 +74,10 @@ impl Printer<'_> {
                 format!("print {}{}", quote(format), self.clause("with", arguments))
             }
             StmtKind::Stop { reason } => format!("stop {}", quote(reason)),
+            StmtKind::Threaded(threaded) => {
+                let Threaded { role, operands, reductions, .. } = &**threaded;
+                format!("threaded {role}{}{}", self.clause("with", operands), self.reductions(reductions))
+            }
             StmtKind::Compute(compute) => self.compute_header(compute),
             StmtKind::Data(data) => format!("data {}{}", data.operation, self.queue(&data.queue)),
             StmtKind::Wait(WaitDirective { device, queues, queue }) => {
