@@ -8,7 +8,7 @@ use crate::gcc::Gcc;
 use crate::interrupt::Scratch;
 use crate::language::Input;
 use crate::options::{Argument, Goal, Options, Role};
-use crate::{Language, compile, guard, installation, link, response_file};
+use crate::{Language, compile, cuda_libraries, guard, installation, link, response_file};
 
 /// OpenACC 3.3.
 const DEFINE_OPENACC: [&str; 2] = ["-U_OPENACC", "-D_OPENACC=202211"];
@@ -70,6 +70,7 @@ impl Session {
         let expand = (*goal == Goal::Preprocess && !targets.is_empty()).then_some("-fopenacc");
         words.splice(..0, expand.iter().chain(self.definitions()).chain(&goal.flag()).map(Into::into));
         words.extend(search_flags(&languages)?.into_iter().map(Into::into));
+        words.extend(cuda_libraries::flags(&self.options)?);
         words.extend(output.iter().flat_map(|output| ["-o".into(), output.into()]));
         match goal {
             Goal::Link => link::link(self.driver, self.console, &self.options, words),
@@ -78,7 +79,12 @@ impl Session {
     }
 
     pub fn definitions(&self) -> &'static [&'static str] {
-        if self.options.targets.is_empty() { &[] } else { &DEFINE_OPENACC }
+        match (self.options.models.openacc, self.options.targets.is_empty()) {
+            (true, _) => &DEFINE_OPENACC,
+            // The preprocessor may get `-fopenacc` for another model's sake.
+            (false, false) => &DEFINE_OPENACC[..1],
+            (false, true) => &[],
+        }
     }
 
     fn compile_each(&self) -> Result<()> {

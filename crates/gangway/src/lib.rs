@@ -7,6 +7,7 @@ mod back_end;
 mod build;
 mod cache;
 mod compile;
+mod cuda_libraries;
 mod error;
 mod gcc;
 mod guard;

@@ -23,10 +23,7 @@ pub fn run(console: Console, words: &[OsString]) -> Result<u8> {
     let program = scratch.path().join(&found.name);
 
     let mut flags: Vec<OsString> = vec!["-O2".into()];
-    if options.targets.is_empty() {
-        flags.push(openacc_flag().into());
-    }
-    flags.extend(found.openmp_flag().map(OsString::from));
+    flags.extend(found.flags(&options).into_iter().map(OsString::from));
     if found.languages.contains(&Language::Fortran) && options.values("-J").next().is_none() {
         flags.extend(["-J".into(), scratch.path().into()]);
     }
@@ -49,13 +46,13 @@ pub fn run(console: Console, words: &[OsString]) -> Result<u8> {
 }
 
 /// Only what will run is built.
-fn openacc_flag() -> &'static str {
+fn default_targets() -> &'static str {
     match env::var("ACC_DEVICE_TYPE").unwrap_or_default().trim().to_lowercase().as_str() {
-        "emu" => "-acc=emu",
-        "host" => "-acc=host",
-        "multicore" => "-acc=multicore",
-        "" if info::gpus().is_empty() => "-acc=multicore",
-        _ => "-acc",
+        "emu" => "emu",
+        "host" => "host",
+        "multicore" => "multicore",
+        "" if info::gpus().is_empty() => "multicore",
+        _ => "gpu,multicore",
     }
 }
 
@@ -67,6 +64,7 @@ struct Survey {
     has_openacc: bool,
     has_openmp: bool,
     has_openmp_target: bool,
+    has_do_concurrent: bool,
 }
 
 impl Survey {
@@ -85,6 +83,7 @@ impl Survey {
 
     fn read_line(&mut self, line: &str) {
         let squeezed = line.split_whitespace().collect::<String>().to_lowercase();
+        self.has_do_concurrent |= squeezed.contains("doconcurrent(");
         let Some(directive) = ["#pragma", "!$", "c$", "*$"].iter().find_map(|start| squeezed.strip_prefix(start))
         else {
             return;
@@ -94,12 +93,17 @@ impl Survey {
         self.has_openmp_target |= directive.starts_with("omptarget");
     }
 
-    /// A program that offloads in both models gets OpenACC's version alone.
-    fn openmp_flag(&self) -> Option<&'static str> {
-        match (self.has_openmp_target, self.has_openacc) {
-            (true, true) => None,
-            (true, false) => Some("-mp=gpu,multicore"),
-            (false, _) => self.has_openmp.then_some("-fopenmp"),
+    /// The flags for the models that the sources use, unless the user has chosen. A program that offloads with both
+    /// kinds of directive gets OpenACC's version alone.
+    fn flags(&self, options: &Options) -> Vec<String> {
+        let has_only_host_openmp = self.has_openmp && !self.has_openmp_target;
+        let mut flags = Vec::from_iter(has_only_host_openmp.then(|| "-fopenmp".to_owned()));
+        if options.targets.is_empty() {
+            let targets = default_targets();
+            let model = if self.has_openmp_target && !self.has_openacc { "-mp" } else { "-acc" };
+            flags.push(format!("{model}={targets}"));
+            flags.extend(self.has_do_concurrent.then(|| format!("-stdpar={targets}")));
         }
+        flags
     }
 }

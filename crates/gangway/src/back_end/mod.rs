@@ -13,7 +13,7 @@ use gangway_ir::{Module, Stage, Verified};
 use crate::error::{Console, Error, OnPath, Result};
 use crate::interrupt::{self, Scratch};
 use crate::language::Input;
-use crate::options::{Goal, Options};
+use crate::options::{Goal, Options, Remarks};
 
 pub struct BackEnd<'a> {
     console: Console,
@@ -54,7 +54,7 @@ impl<'a> BackEnd<'a> {
             self.console.error(&Error::Message("`-Werror` makes these warnings errors".into()));
             return Err(Error::Reported);
         }
-        if self.options.remarks {
+        if self.options.remarks != Remarks::Off {
             self.console.relay(gangway_diagnostics::render_remarks(diagnostics.remarks(), sources));
         }
         Ok(())

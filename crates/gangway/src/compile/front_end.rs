@@ -13,7 +13,7 @@ use crate::error::{Error, OnPath, Result};
 use crate::gcc::Gcc;
 use crate::language::Input;
 use crate::options::Role;
-use crate::{Language, build, info, installation};
+use crate::{Language, build, cuda_libraries, info, installation};
 
 pub struct Preprocessed {
     pub text: Vec<u8>,
@@ -69,6 +69,7 @@ impl Job<'_> {
     fn translate_c(&self, source: &[u8], unit: &str, diagnostics: &mut Diagnostics) -> Result<Translation> {
         let mut flags: Vec<OsString> = self.options.words(&[Role::General, Role::Everywhere]).cloned().collect();
         flags.extend(build::search_flags(&[Language::C])?.into_iter().map(OsString::from));
+        flags.extend(cuda_libraries::header_flags(self.options)?);
         let request = gangway_cfamily::Request {
             path: &self.path,
             source,

@@ -10,7 +10,7 @@ use super::front_end::Preprocessed;
 use crate::error::Result;
 use crate::gcc::Gcc;
 use crate::options::{Goal, Role};
-use crate::{Language, build};
+use crate::{Language, build, cuda_libraries};
 
 impl Job<'_> {
     /// GCC with the user's flags.
@@ -21,7 +21,11 @@ impl Job<'_> {
             gcc = gcc.arg("-I").arg(self.source_folder());
         }
         let flags = self.options.words(&[Role::General, Role::Everywhere]);
-        Ok(gcc.args(self.session.definitions()).args(flags).args(build::search_flags(&[language])?))
+        Ok(gcc
+            .args(self.session.definitions())
+            .args(flags)
+            .args(build::search_flags(&[language])?)
+            .args(cuda_libraries::header_flags(self.options)?))
     }
 
     /// The words that name the user's file.

@@ -19,6 +19,7 @@ use crate::language::Input;
 use crate::options::Options;
 use crate::{Language, guard};
 use carried::Carried;
+pub use runtime::run_path;
 
 /// `words` are all that GCC would need if there were no directives.
 pub fn link(driver: Language, console: Console, options: &Options, words: Vec<OsString>) -> Result<()> {

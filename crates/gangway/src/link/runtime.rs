@@ -34,7 +34,7 @@ fn linked_if(condition: &str, library: OsString) -> [OsString; 3] {
     [format!("-Wl,--push-state,{condition}").into(), library, "-Wl,--pop-state".into()]
 }
 
-fn run_path(folder: &Path) -> Result<[OsString; 4]> {
+pub fn run_path(folder: &Path) -> Result<[OsString; 4]> {
     if folder.as_os_str().as_encoded_bytes().contains(&b':') {
         let folder = folder.display();
         return Err(Error::Message(format!(

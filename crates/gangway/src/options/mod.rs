@@ -10,7 +10,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-pub use offload::{GpuOptions, Targets};
+pub use offload::{GpuOptions, Models, Remarks, Targets};
 use table::Effect;
 
 use crate::error::{Error, Result};
@@ -79,13 +79,17 @@ pub struct Options {
     pub output: Option<PathBuf>,
     /// In the user's order, which matters to the linker.
     pub arguments: Vec<Argument>,
-    /// What OpenACC is compiled for. Empty if it is off.
+    pub models: Models,
+    /// What the models are compiled for. Empty if all are off.
     pub targets: Targets,
     pub gpu: GpuOptions,
-    pub remarks: bool,
+    pub remarks: Remarks,
+    /// As `-cudalib=` names them.
+    pub cuda_libraries: Vec<String>,
     pub static_runtime: bool,
     /// About the command line itself.
     pub warnings: Vec<String>,
+    lists: offload::Lists,
     /// The `-x` in force.
     forced_language: Option<OsString>,
 }
@@ -94,7 +98,7 @@ impl Options {
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self> {
         let mut options = Self::default();
         options.read(words)?;
-        offload::check_gcc_offload(&options)?;
+        offload::settle(&mut options);
         options.gpu.fast_math |= options.switch(&["-ffast-math", "-Ofast"], &["-fno-fast-math"]) == Some(true);
         Ok(options)
     }
@@ -140,9 +144,12 @@ impl Options {
     }
 
     fn ignore(&mut self, flag: &str) {
-        let warning = format!("`{flag}` has no meaning for Gangway, and is ignored");
-        if !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
+        self.warn(&format!("`{flag}` has no meaning for Gangway, and is ignored"));
+    }
+
+    fn warn(&mut self, warning: &str) {
+        if !self.warnings.iter().any(|earlier| earlier == warning) {
+            self.warnings.push(warning.into());
         }
     }
 
@@ -182,7 +189,12 @@ impl Options {
 
     /// The flags that give the back end these options again, at link time.
     pub fn back_end_words(&self) -> Vec<OsString> {
-        let switches = [(self.remarks, "-Minfo"), (self.has("-w"), "-w"), (self.has_strict_warnings(), "-Werror")];
+        let switches = [
+            (self.remarks == Remarks::Text, "-Minfo"),
+            (self.remarks == Remarks::Json, "-Minfo=json"),
+            (self.has("-w"), "-w"),
+            (self.has_strict_warnings(), "-Werror"),
+        ];
         let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, word)| word.into());
         let lists = [self.targets.flag().into(), self.gpu.flag().into()];
         lists.into_iter().chain(switches).chain(self.words(&[Role::Everywhere]).cloned()).collect()

@@ -1,4 +1,4 @@
-//! The values of `-acc=`, `-mp=`, `-gpu=` and `-Minfo=`, and GCC's spellings of them.
+//! The values of `-acc=`, `-mp=`, `-stdpar=`, `-gpu=` and `-Minfo=`, and GCC's spellings of them.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -6,9 +6,6 @@ use std::ffi::OsStr;
 use gangway_abi::Target;
 
 use super::{Argument, Flag, Options, Role};
-use crate::error::Error;
-
-const NO_OPENMP_OFFLOAD: &str = "OpenMP target offload is not supported yet";
 
 const TARGETS: [(&str, Target); 4] =
     [("gpu", Target::Gpu), ("multicore", Target::Multicore), ("host", Target::Host), ("emu", Target::Emu)];
@@ -32,11 +29,41 @@ impl Targets {
         self.0 & target as u32 != 0
     }
 
+    fn or(self, otherwise: Self) -> Self {
+        if self.is_empty() { otherwise } else { self }
+    }
+
     pub(super) fn flag(self) -> String {
         let names: Vec<_> =
             TARGETS.iter().filter(|(_, target)| self.contains(*target)).map(|(name, _)| *name).collect();
         format!("-acc={}", names.join(","))
     }
+}
+
+/// The ways of offloading that are turned on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Models {
+    pub openacc: bool,
+    pub openmp_target: bool,
+    /// Fortran's `do concurrent`.
+    pub stdpar: bool,
+}
+
+/// What each model's flag has asked for so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Lists {
+    openacc: Targets,
+    openmp: Targets,
+    stdpar: Targets,
+}
+
+/// The form of the `-Minfo` report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Remarks {
+    #[default]
+    Off,
+    Text,
+    Json,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,6 +72,7 @@ pub struct GpuOptions {
     pub capabilities: BTreeSet<u32>,
     pub fast_math: bool,
     pub no_fma: bool,
+    pub flush_to_zero: bool,
     pub most_registers: Option<u32>,
     pub line_info: bool,
     pub keep: bool,
@@ -52,8 +80,14 @@ pub struct GpuOptions {
 
 impl GpuOptions {
     pub(super) fn flag(&self) -> String {
-        let Self { capabilities, fast_math, no_fma, most_registers, line_info, keep } = self;
-        let switches = [(fast_math, "fastmath"), (no_fma, "nofma"), (line_info, "lineinfo"), (keep, "keep")];
+        let Self { capabilities, fast_math, no_fma, flush_to_zero, most_registers, line_info, keep } = self;
+        let switches = [
+            (fast_math, "fastmath"),
+            (no_fma, "nofma"),
+            (flush_to_zero, "flushz"),
+            (line_info, "lineinfo"),
+            (keep, "keep"),
+        ];
         let mut items: Vec<_> =
             switches.iter().filter(|(is_on, _)| **is_on).map(|(_, name)| name.to_string()).collect();
         items.extend(capabilities.iter().map(|capability| format!("cc{capability}")));
@@ -71,65 +105,71 @@ pub(super) fn items(list: &OsStr) -> Vec<String> {
     list.to_string_lossy().split(',').filter(|item| !item.is_empty()).map(str::to_owned).collect()
 }
 
-/// A bare `-acc` keeps the list of an earlier one.
-pub(super) fn set_openacc(options: &mut Options, list: &OsStr) -> Result<(), String> {
+/// The targets that a list names. Its other items must be among those to `ignore`.
+fn targets_in(options: &mut Options, flag: &str, list: &OsStr, ignore: &[&str]) -> Result<Targets, String> {
     let mut named = 0;
     for item in items(list) {
-        match item.as_str() {
-            "autopar" | "noautopar" | "strict" | "verystrict" | "legacy" | "routineseq" | "noroutineseq" | "wait"
-            | "nowait" => options.ignore(&format!("-acc={item}")),
-            name => named |= target(name)? as u32,
+        match ignore.contains(&item.as_str()) {
+            true => options.ignore(&format!("{flag}={item}")),
+            false => named |= target(&item)? as u32,
         }
     }
-    if named != 0 {
-        options.targets = Targets(named);
-    } else if options.targets.is_empty() {
-        options.targets = Targets::DEFAULT;
-    }
-    Ok(())
+    Ok(Targets(named))
 }
 
-pub(super) fn set_gcc_openacc(options: &mut Options, _: &OsStr) -> Result<(), String> {
-    set_openacc(options, OsStr::new(""))
+/// A bare `-acc` keeps the list of an earlier one.
+pub(super) fn set_openacc(options: &mut Options, list: &OsStr) -> Result<(), String> {
+    let ignore =
+        ["autopar", "noautopar", "strict", "verystrict", "legacy", "routineseq", "noroutineseq", "wait", "nowait"];
+    options.lists.openacc = targets_in(options, "-acc", list, &ignore)?.or(options.lists.openacc).or(Targets::DEFAULT);
+    Ok(())
 }
 
 pub(super) fn clear_openacc(options: &mut Options, _: &OsStr) -> Result<(), String> {
-    options.targets = Targets::default();
+    options.lists.openacc = Targets::default();
     Ok(())
 }
 
+pub(super) fn clear_stdpar(options: &mut Options, _: &OsStr) -> Result<(), String> {
+    options.lists.stdpar = Targets::default();
+    Ok(())
+}
+
+pub(super) fn set_stdpar(options: &mut Options, list: &OsStr) -> Result<(), String> {
+    options.lists.stdpar = targets_in(options, "-stdpar", list, &[])?.or(options.lists.stdpar).or(Targets::DEFAULT);
+    Ok(())
+}
+
+/// A bare `-mp` is OpenMP on the host alone.
 pub(super) fn set_openmp(options: &mut Options, list: &OsStr) -> Result<(), String> {
-    for item in items(list) {
-        match item.as_str() {
-            "align" | "noalign" | "allcores" | "bind" | "numa" | "nonuma" => options.ignore(&format!("-mp={item}")),
-            name => {
-                return target(name).and(Err(format!("{NO_OPENMP_OFFLOAD}; a bare `-mp` gives OpenMP on the host")));
-            }
-        }
-    }
+    let ignore = ["align", "noalign", "allcores", "bind", "numa", "nonuma", "ompt", "autopar", "noautopar"];
+    options.lists.openmp = targets_in(options, "-mp", list, &ignore)?.or(options.lists.openmp);
     options.read(["-fopenmp"]).map_err(|error| error.to_string())
 }
 
-/// GCC gets only `disable`, since it must offload nothing itself. [`check_gcc_offload`] looks at the value.
+/// GCC gets only `disable`, since it must offload nothing itself. [`settle`] looks at the value.
 pub(super) fn set_gcc_offload(options: &mut Options, value: &OsStr) -> Result<(), String> {
     let words = vec!["-foffload=disable".into()];
-    options.arguments.push(Argument::Flag(Flag {
-        name: "-foffload=",
-        value: value.into(),
-        words,
-        role: Role::General,
-    }));
+    let flag = Flag { name: "-foffload=", value: value.into(), words, role: Role::General };
+    options.arguments.push(Argument::Flag(flag));
     Ok(())
 }
 
-/// Beside `-fopenmp`, `-foffload=TARGET` asks for OpenMP offload. Beside `-fopenacc` it asks for nothing new.
-pub(super) fn check_gcc_offload(options: &Options) -> Result<(), Error> {
-    let mut targets = options.values("-foffload=").filter(|value| !value.as_encoded_bytes().starts_with(b"-"));
-    match targets.find(|target| *target != "disable") {
-        Some(target) if options.has_openmp() && options.targets.is_empty() => {
-            Err(super::refusal(&format!("-fopenmp -foffload={}", target.display()), NO_OPENMP_OFFLOAD))
-        }
-        _ => Ok(()),
+/// Finds the models and the targets, once all flags are read. The models share one device, so their lists add up.
+pub(super) fn settle(options: &mut Options) {
+    let Lists { openacc, mut openmp, stdpar } = options.lists;
+    // A value that starts with `-` is a flag for GCC's offload compiler, and turns offloading on too.
+    let gcc_offloads = options.values("-foffload=").last().map(|value| value != "disable");
+    if !options.has_openmp() {
+        openmp = Targets::default();
+    } else if gcc_offloads == Some(true) {
+        openmp = openmp.or(Targets::DEFAULT);
+    }
+    options.models =
+        Models { openacc: !openacc.is_empty(), openmp_target: !openmp.is_empty(), stdpar: !stdpar.is_empty() };
+    options.targets = Targets(openacc.0 | openmp.0 | stdpar.0);
+    if gcc_offloads == Some(false) && options.targets.contains(Target::Gpu) {
+        options.targets = Targets(options.targets.0 & !(Target::Gpu as u32)).or(Targets(Target::Host as u32));
     }
 }
 
@@ -142,6 +182,7 @@ pub(super) fn set_gpu_item(options: &mut Options, item: &str) -> Result<(), Stri
     match item.split_once(':').unwrap_or((item, "")) {
         ("fastmath", "") => gpu.fast_math = true,
         ("fma" | "nofma", "") => gpu.no_fma = item == "nofma",
+        ("flushz" | "noflushz", "") => gpu.flush_to_zero = item == "flushz",
         ("lineinfo" | "debug", "") => gpu.line_info = true,
         ("nolineinfo" | "nodebug", "") => gpu.line_info = false,
         ("keep" | "keepgpu" | "keepptx" | "keepbin", "") => gpu.keep = true,
@@ -150,12 +191,9 @@ pub(super) fn set_gpu_item(options: &mut Options, item: &str) -> Result<(), Stri
             gpu.most_registers = Some(count.ok_or("`maxregcount:N` takes a number from 16 to 255")?);
         }
         // These ask for what Gangway does anyway.
-        ("ccnative" | "ccall" | "ccall-major" | "nomanaged" | "nounified" | "noflushz" | "rdc" | "nordc", "") => {}
+        ("ccnative" | "ccall" | "ccall-major" | "nomanaged" | "nounified" | "rdc" | "nordc", "") => {}
         ("mem", "separate") => {}
-        (
-            "managed" | "unified" | "pinned" | "deepcopy" | "check" | "autocompare" | "flushz" | "zeroinit" | "mem",
-            _,
-        ) => {
+        ("managed" | "unified" | "pinned" | "deepcopy" | "check" | "autocompare" | "zeroinit" | "mem", _) => {
             return Err(format!("`{item}` is not supported yet"));
         }
         ("ptxinfo" | "loadcache" | "unroll" | "nounroll" | "llvm" | "nollvm" | "lto" | "time" | "stacklimit", _) => {
@@ -163,7 +201,7 @@ pub(super) fn set_gpu_item(options: &mut Options, item: &str) -> Result<(), Stri
         }
         (name, "") if name.starts_with("cuda") => options.ignore(&format!("-gpu={item}")),
         _ => {
-            let known = "ccXY, fastmath, nofma, maxregcount:N, lineinfo and keep";
+            let known = "ccXY, fastmath, nofma, flushz, maxregcount:N, lineinfo and keep";
             gpu.capabilities.insert(capability(item).ok_or(format!("`{item}` is not known; there are {known}"))?);
         }
     }
@@ -177,13 +215,20 @@ fn capability(item: &str) -> Option<u32> {
 
 pub(super) fn set_remarks(options: &mut Options, list: &OsStr) -> Result<(), String> {
     let items = items(list);
-    options.remarks |= items.is_empty() || items.iter().any(|item| matches!(item.as_str(), "accel" | "acc" | "all"));
+    let form = |item: &String| match item.as_str() {
+        "accel" | "acc" | "mp" | "stdpar" | "all" => Remarks::Text,
+        "json" => Remarks::Json,
+        _ => Remarks::Off,
+    };
+    options.remarks = options.remarks.max(items.iter().map(form).max().unwrap_or(Remarks::Text));
     Ok(())
 }
 
 /// `-fopt-info-optimized-omp` and its like ask for Gangway's report. GCC gets them too, for the host's code.
 pub(super) fn set_gcc_remarks(options: &mut Options, groups: &OsStr) -> Result<(), String> {
-    options.remarks |= groups.to_string_lossy().split('-').any(|group| group == "omp");
+    if groups.to_string_lossy().split('-').any(|group| group == "omp") {
+        options.remarks = options.remarks.max(Remarks::Text);
+    }
     let word = [OsStr::new("-fopt-info"), groups].into_iter().collect();
     let flag = Flag { name: "-fopt-info", value: groups.into(), words: vec![word], role: Role::General };
     options.arguments.push(Argument::Flag(flag));

@@ -50,17 +50,38 @@ fn every_spelling_of_the_targets() {
         ("-acc -ta=tesla:cc80,fastmath,host", gpu | host),
         ("-ta=multicore -acc", multicore),
         ("-acc -Mcuda=emu", emu),
+        ("-mp", 0),
+        ("-mp=gpu -nomp", 0),
+        ("-acc=gpu -mp=multicore", gpu | multicore),
+        ("-foffload=nvptx-none -fopenmp", gpu | multicore),
+        ("-fopenacc -foffload=disable", multicore),
+        ("-stdpar=emu -stdpar", emu),
     ] {
         assert_eq!(parse(line).unwrap().targets.bits(), targets, "{line}");
     }
 }
 
 #[test]
+fn each_model_has_its_own_flag() {
+    let models = |line| parse(line).map(|it| [it.models.openacc, it.models.openmp_target, it.models.stdpar]).unwrap();
+    assert_eq!(models("-acc -mp"), [true, false, false]);
+    assert_eq!(models("-mp=emu"), [false, true, false]);
+    assert_eq!(models("-stdpar -fopenmp -foffload=disable"), [false, false, true]);
+}
+
+#[test]
 fn gpu_options_add_up() {
-    let gpu = parse("-ta=nvidia,cc80,maxregcount:64 -gpu=cc90,nofma,lineinfo,keep -Ofast").unwrap().gpu;
+    let gpu = parse("-ta=nvidia,cc80,maxregcount:64 -gpu=cc90,nofma,lineinfo,keep -Mflushz -Ofast").unwrap().gpu;
     let (capabilities, most_registers) = ([80, 90].into(), Some(64));
-    let expected =
-        GpuOptions { capabilities, most_registers, fast_math: true, no_fma: true, line_info: true, keep: true };
+    let expected = GpuOptions {
+        capabilities,
+        most_registers,
+        fast_math: true,
+        no_fma: true,
+        flush_to_zero: true,
+        line_info: true,
+        keep: true,
+    };
     assert_eq!(gpu, expected);
 }
 
@@ -68,7 +89,7 @@ fn gpu_options_add_up() {
 fn the_link_gets_the_options_that_a_file_was_compiled_with() {
     let first = parse("-ta=tesla:cc80,maxregcount:64,host -Ofast -gpu=nofma,keep -Minfo=all -Werror -g -Iinc").unwrap();
     let again = Options::parse(first.back_end_words()).unwrap();
-    assert_eq!((again.targets, &again.gpu, again.remarks), (first.targets, &first.gpu, true));
+    assert_eq!((again.targets, &again.gpu, again.remarks), (first.targets, &first.gpu, Remarks::Text));
     assert_eq!(again.words(&[Role::General, Role::Everywhere]).collect::<Vec<_>>(), ["-Werror", "-g"]);
 }
 
@@ -84,16 +105,13 @@ fn vendor_flags_become_those_of_gcc() {
 #[test]
 fn what_gangway_cannot_do_is_refused() {
     for (line, reason) in [
-        ("-mp=gpu", "not supported yet"),
-        ("-fopenmp -foffload=nvptx-none", "not supported yet"),
-        ("-stdpar", "not supported yet"),
         ("-gpu=cc90,managed", "`managed` is not supported yet"),
         ("-ta=tesla:managed", "`managed` is not supported yet"),
         ("-gpu=mem:unified", "not supported yet"),
         ("-gpu=cc", "not known"),
         ("-gpu=maxregcount:1000", "from 16 to 255"),
         ("-acc=gpus", "`gpus` is no target"),
-        ("-cuda", "not supported"),
+        ("-cudalib", "name the libraries"),
         ("-Mnosuch", "no equivalent"),
         ("-c -o", "`-o` needs an argument"),
     ] {

@@ -3,26 +3,27 @@
 use std::ffi::OsStr;
 
 use super::Options;
-use super::offload::{items, set_gpu_item, set_openacc};
+use super::offload::{clear_stdpar, items, set_gpu_item, set_openacc};
 use super::table::Effect::{self, Ignore, Means, Refuse, Renames, Set};
 use super::table::Shape::{Alone, Joined, Next, OptionalValue};
 use super::table::{Spec, flag};
 
 /// For a flag that asks for what GCC does anyway.
 const ALREADY_SO: Effect = Means(&[]);
-const NO_CUDA_FORTRAN: &str = "CUDA Fortran and CUDA C are not supported";
-const NO_FLUSH_TO_ZERO: Effect = Refuse("flushing tiny numbers to zero is not supported; `-ffast-math` allows it");
+/// GCC's start-up file for `-ffast-math` sets the processor's two modes for tiny numbers, and does nothing else.
+const FLUSH_TO_ZERO: Effect = Means(&["-gpu=flushz", "-l:crtfastmath.o"]);
 
 pub const FLAGS: &[Spec] = &[
     // Offloading.
     flag("-ta=", Joined, Set(set_accelerator)),
     flag("-target=", Joined, Renames("-acc=")),
     flag("-noacc", Alone, Means(&["-fno-openacc"])),
+    flag("-nostdpar", Alone, Set(clear_stdpar)),
     flag("-nomp", Alone, Means(&["-fno-openmp"])),
     flag("-Mcuda=emu", Alone, Means(&["-acc=emu"])),
-    flag("-Mcuda", OptionalValue, Refuse(NO_CUDA_FORTRAN)),
-    flag("-cuda", Alone, Refuse(NO_CUDA_FORTRAN)),
-    flag("-cudalib", OptionalValue, Refuse("not supported yet; name the libraries with `-L` and `-l`")),
+    flag("-Mcuda", OptionalValue, Set(set_cuda)),
+    flag("-cuda", Alone, Set(set_cuda)),
+    flag("-cudalib", OptionalValue, Set(set_cuda_libraries)),
     flag("-Mcudalib", OptionalValue, Renames("-cudalib=")),
     flag("-acclibs", Alone, ALREADY_SO),
     flag("-Mneginfo", OptionalValue, Renames("-Minfo=")),
@@ -52,8 +53,8 @@ pub const FLAGS: &[Spec] = &[
     flag("-Mnofprelaxed", Alone, ALREADY_SO),
     flag("-Mfma", Alone, Means(&["-ffp-contract=fast", "-gpu=fma"])),
     flag("-Mnofma", Alone, Means(&["-ffp-contract=off", "-gpu=nofma"])),
-    flag("-Mflushz", Alone, NO_FLUSH_TO_ZERO),
-    flag("-Mdaz", Alone, NO_FLUSH_TO_ZERO),
+    flag("-Mflushz", Alone, FLUSH_TO_ZERO),
+    flag("-Mdaz", Alone, FLUSH_TO_ZERO),
     flag("-Mnoflushz", Alone, ALREADY_SO),
     flag("-Mnodaz", Alone, ALREADY_SO),
     flag("-Ktrap=", Joined, Set(set_traps)),
@@ -120,6 +121,22 @@ fn set_accelerator(options: &mut Options, list: &OsStr) -> Result<(), String> {
         }
     }
     set_openacc(options, OsStr::new(&targets.join(",")))
+}
+
+/// Most builds give it only to link CUDA's libraries. gfortran refuses CUDA Fortran's declarations by itself.
+fn set_cuda(options: &mut Options, _: &OsStr) -> Result<(), String> {
+    options
+        .warn("`-cuda` is ignored: Gangway compiles no CUDA Fortran or CUDA C; `-cudalib=cudart` links CUDA's runtime");
+    Ok(())
+}
+
+fn set_cuda_libraries(options: &mut Options, list: &OsStr) -> Result<(), String> {
+    let named = items(list);
+    if named.is_empty() {
+        return Err("name the libraries, as in `-cudalib=cublas,cufft`".into());
+    }
+    options.cuda_libraries.extend(named);
+    Ok(())
 }
 
 fn set_processor(options: &mut Options, name: &OsStr) -> Result<(), String> {

@@ -53,7 +53,7 @@ fn directives_in_cxx_are_refused_where_they_stand() {
 #[test]
 fn mistakes_in_the_command_line() {
     let project = Project::new(&[("sum.c", SUM_C), ("loop", "@loop")]);
-    project.run("gwcc -mp=gpu sum.c").exits(1).says("gwcc: error: `-mp=gpu`: OpenMP target offload is not supported");
+    project.run("gwcc -mp=fpga sum.c").exits(1).says("gwcc: error: `-mp=fpga`: `fpga` is no target");
     project.run("gwcc -acc sum.c -o ./sum.c").exits(1).says("would overwrite the source");
     project.run("gwcc -acc -c sum.c sum.c -o sum.o").exits(1).says("several files");
     project.run("gwcc -acc=multicore -c sum.c -o absent/sum.o").exits(1).says("absent/sum.o");

@@ -31,7 +31,7 @@ fn run_passes_flags_arguments_and_the_exit_status() {
     let project = Project::new(&[("echo.c", source), ("target.c", "int main() {\n#pragma omp target\n;}")]);
     assert_eq!(project.run("gangway run -DSTATUS=3 echo.c -- a -- -x").exits(3).stdout, "-x -x ");
     project.run("gangway run echo.c -DSTATUS=(__builtin_abort(),0)").exits(134).says("SIGABRT");
-    project.run("gangway run target.c").exits(1).says("OpenMP target offload is not supported yet");
+    project.run("GANGWAY_NOTIFY=1 gangway run target.c").succeeds().says("launch target.c:2");
     project.run("gangway run absent.c").exits(1).says("cannot read absent.c");
 }
 
