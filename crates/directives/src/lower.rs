@@ -108,11 +108,11 @@ impl<E, V> Directive<E, V> {
         Stmt::new(StmtKind::Data(DataDirective { operation, items, queue }), self.span)
     }
 
-    fn guard(&self, operands: &mut impl Operands<E, V>) -> Lowered<Expr> {
+    pub fn guard(&self, operands: &mut impl Operands<E, V>) -> Lowered<Expr> {
         self.condition.as_ref().map_or(Ok(Expr::bool(true)), |condition| operands.condition(condition))
     }
 
-    fn queue(&self, operands: &mut impl Operands<E, V>) -> Lowered<Expr> {
+    pub fn queue(&self, operands: &mut impl Operands<E, V>) -> Lowered<Expr> {
         match &self.asynchronous {
             Some(queue) => Ok(optional(queue, operands)?.unwrap_or(Expr::i64(QUEUE_DEFAULT))),
             None => Ok(Expr::i64(QUEUE_SYNC)),
@@ -130,7 +130,7 @@ impl<E, V> Directive<E, V> {
         Ok(all)
     }
 
-    fn wait_statements(&self, queue: &Expr, operands: &mut impl Operands<E, V>) -> Lowered<Block> {
+    pub fn wait_statements(&self, queue: &Expr, operands: &mut impl Operands<E, V>) -> Lowered<Block> {
         let statement = |wait: &crate::Wait<E>| {
             let (device, queues) = (optional(&wait.device, operands)?, words(&wait.queues, operands)?);
             Ok(Stmt::new(StmtKind::Wait(WaitDirective { device, queues, queue: queue.clone() }), self.span))

@@ -23,6 +23,7 @@ fn main() -> std::io::Result<ExitCode> {
             search_paths: &search_paths,
             kinds: DefaultKinds::default(),
             openmp: true,
+            deep_copy: false,
             unit: "",
         };
         let (mut files, mut diagnostics) = (SourceMap::default(), Diagnostics::default());

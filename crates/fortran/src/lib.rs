@@ -35,6 +35,8 @@ pub struct Request<'a> {
     pub kinds: DefaultKinds,
     /// Whether `!$` lines are code.
     pub openmp: bool,
+    /// `-gpu=deepcopy`: clauses move the members of their objects too.
+    pub deep_copy: bool,
     /// Makes the launchers' symbols unique in the program.
     pub unit: &'a str,
 }
@@ -65,7 +67,7 @@ impl Default for DefaultKinds {
 pub struct Translation {
     /// Its `sources` render the diagnostics, also after errors.
     pub module: Module,
-    /// The source for gfortran, or `None` if the file has no directives.
+    /// The source for gfortran, or `None` if it is the same.
     pub host_source: Option<Vec<u8>>,
 }
 
@@ -78,6 +80,6 @@ pub fn translate(request: &Request, diagnostics: &mut Diagnostics) -> Translatio
     let mut host = host::Rewriter::new(&source, &file);
     lower::lower_file(&mut program, &mut host, diagnostics);
     let module = program.output.module;
-    let host_source = source.has_directives().then(|| host.finish(&module.sources, diagnostics));
+    let host_source = (source.has_directives() || host.has_edits()).then(|| host.finish(&module.sources, diagnostics));
     Translation { module, host_source }
 }

@@ -114,3 +114,19 @@ impl Diagnostic for LeavesParallelLoop {
             .help("mark the loop `seq`, or set a flag with a `reduction` and use `cycle`")
     }
 }
+
+/// A variable's shape is given where it is declared. In a directive, `a(2,3)` means one element of `a`.
+pub struct ShapeInDeclare {
+    pub span: Span,
+    pub clause: String,
+    pub name: String,
+}
+
+impl Diagnostic for ShapeInDeclare {
+    const CODE: &'static str = "shape-in-declare";
+    fn report(&self) -> Report {
+        let Self { span, clause, name } = self;
+        Report::error(*span, format!("this names one element of `{name}`, and not its shape"))
+            .help(format!("for the whole array, write `{clause}({name})`"))
+    }
+}

@@ -21,6 +21,7 @@ pub fn request(source: &[u8], form: SourceForm) -> Request<'_> {
         search_paths: &[],
         kinds: DefaultKinds::default(),
         openmp: true,
+        deep_copy: false,
         unit: "0",
     }
 }

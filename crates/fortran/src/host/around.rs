@@ -15,8 +15,8 @@ impl Rewriter<'_> {
         let mut generated = Vec::from_iter(whole.label.map(|(label, _)| Generated::landing(label)));
         generated.extend(is_guarded.then(|| Generated::statement([condition, b" then"].concat())));
         generated.extend(before.iter().flat_map(|call| self.launch(call, start)));
-        generated.push(Generated::statement(action));
-        generated.extend(after.iter().flat_map(|call| self.launch(call, start)));
+        let action = vec![Generated::statement(action)];
+        generated.extend(after.iter().fold(action, |first, call| self.launch_after(call, start, first)));
         generated.extend(is_guarded.then(|| Generated::statement("end if")));
         // Its label has moved, so the loops that it ended need another end.
         for &label in self.places.loop_labels.get(&end).into_iter().flatten() {

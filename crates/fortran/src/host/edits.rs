@@ -34,6 +34,10 @@ pub struct Edits {
 }
 
 impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.insertions.is_empty() && self.blanks.is_empty()
+    }
+
     /// At the start or the end of a statement, after whatever was inserted there before.
     pub fn insert(&mut self, at: Position, generated: Vec<Generated>) {
         self.insertions.entry(at).or_default().extend(generated);

@@ -4,24 +4,38 @@ use std::collections::BTreeSet;
 
 use super::{Call, Named, Word};
 use crate::model::{Shape, Type};
+use crate::syntax::Expr;
 
 /// The words of a layout before those of its dimensions. See `gangway_host.f90`.
 const LAYOUT_HEADER: usize = 2;
 const MOST_RANK: usize = 15;
 
-pub fn statements(call: &Call, is_pure: bool) -> Vec<String> {
+/// Those up to and with the `Word::Earlier` words, and the rest.
+pub fn statements(call: &Call, is_pure: bool) -> (Vec<String>, Vec<String>) {
     let Call { symbol, words, guard } = call;
     let interface = if is_pure { "gangway_pure_launcher" } else { "gangway_launcher" };
-    let mut statements = vec![
+    let mut opening = vec![
         "block".to_owned(),
         format!("use gangway_host, only: {interface}"),
         format!("procedure({interface}), bind(c, name='{symbol}') :: {}", symbol.to_ascii_lowercase()),
         format!("integer(8) :: gangway_frame({})", words.len().max(1)),
         "gangway_frame = 0".to_owned(),
     ];
+    let earlier = words.iter().enumerate().filter_map(|(index, word)| match word {
+        Word::Earlier(word) => Some((index, &**word)),
+        _ => None,
+    });
+    opening.extend(filling(earlier, guard));
+    let mut closing = filling(words.iter().enumerate(), guard);
+    closing.extend([format!("call {symbol}(gangway_frame)"), "end block".to_owned()]);
+    (opening, closing)
+}
+
+fn filling<'w>(words: impl Iterator<Item = (usize, &'w Word)>, guard: &Option<Expr>) -> Vec<String> {
+    let mut statements = Vec::new();
     let mut variables: Vec<(&Named, Vec<(String, &Word)>)> = Vec::new();
     let mut results = Vec::new();
-    for (index, word) in words.iter().enumerate() {
+    for (index, word) in words {
         let slot = format!("gangway_frame({})", index + 1);
         match word {
             Word::Integer(value) => statements.push(match guard {
@@ -29,6 +43,7 @@ pub fn statements(call: &Call, is_pure: bool) -> Vec<String> {
                 None => format!("{slot} = {value}"),
             }),
             Word::Logical(value) => statements.push(format!("if ({value}) {slot} = 1")),
+            Word::Earlier(_) => {}
             Word::DeviceAddress(view) => results.push((slot, format!("gangway_device({})", view + 1))),
             Word::Address(named)
             | Word::Lower(named, _)
@@ -52,7 +67,6 @@ pub fn statements(call: &Call, is_pure: bool) -> Vec<String> {
             .for_each(|(slot, result)| block.import_and_call("gangway_fortran_address".to_owned(), slot, result));
         statements.extend(block.finish());
     }
-    statements.extend([format!("call {symbol}(gangway_frame)"), "end block".to_owned()]);
     statements
 }
 

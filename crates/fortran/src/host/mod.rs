@@ -24,6 +24,7 @@ use std::rc::Rc;
 use gangway_diagnostics::{Diagnostics, SourceMap};
 
 use crate::model::Variable;
+use crate::names::Var;
 use crate::prescan::Source;
 use crate::syntax::{Directive, Expr, Extent, Label, Position, SourceFile, Statement, StatementKind};
 use edits::{Edits, Generated};
@@ -39,6 +40,12 @@ pub const HOST_MODULE: &str = include_str!("gangway_host.f90");
 pub struct Named {
     pub name: String,
     pub variable: Rc<Variable>,
+}
+
+impl Named {
+    pub fn new(var: &Var, name: &str) -> Self {
+        Self { name: name.to_owned(), variable: var.0.clone() }
+    }
 }
 
 /// One 64-bit word of a frame. Those of a variable that is absent, unallocated or disassociated are zero.
@@ -59,6 +66,8 @@ pub enum Word {
     Logical(Expr),
     /// The address of a word in which the launcher of `host_data` leaves the address of this view.
     DeviceAddress(usize),
+    /// In a call that follows a statement: the word as it was before that statement.
+    Earlier(Box<Word>),
 }
 
 #[derive(Clone, Debug)]
@@ -109,13 +118,24 @@ impl<'s> Rewriter<'s> {
         self.edits.insert(end, after);
     }
 
+    pub fn has_edits(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
     pub fn finish(mut self, files: &SourceMap, diagnostics: &mut Diagnostics) -> Vec<u8> {
         self.openmp.finish(&mut self.edits, diagnostics);
         self.edits.apply(self.source, files)
     }
 
     fn launch(&self, call: &Call, at: Position) -> Vec<Generated> {
-        frame::statements(call, self.places.is_pure(at)).into_iter().map(Generated::statement).collect()
+        self.launch_after(call, at, Vec::new())
+    }
+
+    /// `first` runs before the call, and after its `Word::Earlier` words are taken.
+    fn launch_after(&self, call: &Call, at: Position, first: Vec<Generated>) -> Vec<Generated> {
+        let (opening, closing) = frame::statements(call, self.places.is_pure(at));
+        let generated = |statements: Vec<String>| statements.into_iter().map(Generated::statement);
+        generated(opening).chain(first).chain(generated(closing)).collect()
     }
 
     /// A jump to the first statement must reach the launcher, and not the dead code.

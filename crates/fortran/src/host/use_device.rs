@@ -27,7 +27,7 @@ pub struct DeviceView {
 }
 
 impl DeviceView {
-    fn rank(&self) -> usize {
+    pub fn rank(&self) -> usize {
         self.variable.shape.rank().unwrap_or(0)
     }
 

@@ -163,6 +163,18 @@ impl<'a> Body<'_, 'a> {
         self.loop_over(extents, self.implied(LoopOrder::Independent), lower)
     }
 
+    /// Loops with no directive, as the host runs them.
+    pub(super) fn in_order(
+        &mut self,
+        extents: &[Expr],
+        lower: impl FnOnce(&mut Self, &[Expr]) -> Result<()>,
+    ) -> Result<()> {
+        let nest = self.nest(extents);
+        let body = self.block_of(|body| lower(body, &nest.positions()))?;
+        self.emit_nest(&nest, body, None);
+        Ok(())
+    }
+
     pub(super) fn loop_over(
         &mut self,
         extents: &[Expr],

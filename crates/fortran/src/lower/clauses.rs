@@ -122,7 +122,7 @@ impl<'p, 'a> Body<'p, 'a> {
     }
 
     /// One element is taken as a section, so that it has the base of its array.
-    fn data_of(&mut self, operand: &syntax::Expr) -> Result<Value> {
+    pub(super) fn data_of(&mut self, operand: &syntax::Expr) -> Result<Value> {
         let syntax::ExprKind::Apply(base, arguments) = &operand.kind else {
             return self.designated(operand, Self::host_integer);
         };

@@ -1,6 +1,6 @@
 //! Compute constructs.
 
-use gangway_ir::{Action, Compute, ComputeKind, DataDefault, StmtKind};
+use gangway_ir::{Action, Compute, ComputeKind, DataDefault};
 
 use super::Body;
 use super::clauses::{Clauses, has_member};
@@ -45,8 +45,7 @@ impl<'a> Body<'_, 'a> {
         self.inherit_device_pointers(&enclosing.device_pointers, &mut compute)?;
         self.block.append(&mut self.captures.checks);
         self.block.extend(waits);
-        self.emit(StmtKind::Compute(Box::new(compute)));
-        Ok(())
+        self.with_deep_copies(&construct.directive, compute)
     }
 
     fn firstprivate(&mut self, operand: &syntax::Expr, compute: &mut Compute) -> Result<()> {

@@ -64,10 +64,18 @@ impl Body<'_, '_> {
         for name in [written, &var.name] {
             if matches!(self.program.lookup(site, name, self.span), Ok(Some(Symbol::Variable(found))) if Var(found.clone()) == *var)
             {
-                return Ok(Named { name: name.to_owned(), variable: var.0.clone() });
+                return Ok(Named::new(var, name));
             }
         }
         Err(unsupported(format!("`{written}`, which has no name at the directive,"), self.span))
+    }
+
+    /// With their names on the host, in the order of those.
+    pub(super) fn captured_variables(&self) -> Vec<(Var, String)> {
+        let mut all: Vec<_> =
+            self.captures.names.iter().map(|(var, named)| (var.clone(), named.name.clone())).collect();
+        all.sort_by(|a, b| a.1.cmp(&b.1));
+        all
     }
 
     fn add_word(&mut self, name: &str, ty: ir::Type, passing: Passing, word: Word) -> Expr {

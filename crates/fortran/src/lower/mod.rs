@@ -1,5 +1,6 @@
 //! Lowers directives, and the code under them, to IR.
 
+mod allocation;
 mod arguments;
 mod assign;
 mod call;
@@ -8,10 +9,12 @@ mod compute;
 mod constant;
 mod constructor;
 mod declare;
+mod deep_copy;
 mod designator;
 mod evaluate;
 mod expr;
 mod flow;
+mod host_data;
 mod intrinsics;
 mod launcher;
 mod loops;

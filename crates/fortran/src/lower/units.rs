@@ -2,15 +2,15 @@
 
 use gangway_diagnostics::{Diagnostics, Report, Span};
 use gangway_directives::Name;
-use gangway_ir::Action;
+use gangway_ir::{Action, DataOperation};
 
 use super::clauses::{Clauses, has_member};
 use super::compute::Enclosing;
 use super::{Body, Role};
 use crate::host::{Call, Rewriter};
 use crate::names::{Program, ScopeId};
-use crate::refusals::{Result, invalid, unsupported};
-use crate::syntax::{Construct, Directive, Guard, Prefix, Statement, StatementKind, Unit};
+use crate::refusals::{Result, invalid};
+use crate::syntax::{Construct, Directive, Guard, Statement, StatementKind, Unit, UnitKind};
 
 pub(super) struct Walker<'w, 's, 'a> {
     pub program: &'w mut Program<'a>,
@@ -29,33 +29,36 @@ impl<'a> Walker<'_, '_, 'a> {
     fn unit(&mut self, unit: &'a Unit, host: Option<ScopeId>, enclosing: &Enclosing) {
         let scope = self.program.unit_scope(unit, host);
         let is_routine = self.export_routine(unit, scope);
-        if !is_routine {
-            self.block(&unit.body, scope, enclosing);
+        let mut enclosing = enclosing.clone();
+        if !is_routine || has_compute(&unit.body) {
+            enclosing = self.declares(unit, scope, &enclosing);
+            self.block(&unit.body, scope, &enclosing);
         }
-        unit.contains.iter().for_each(|inner| self.unit(inner, Some(scope), enclosing));
+        unit.contains.iter().for_each(|inner| self.unit(inner, Some(scope), &enclosing));
     }
 
     /// Lowers a procedure that device code in another file may call. Tells whether it has a `routine` directive.
     fn export_routine(&mut self, unit: &'a Unit, scope: ScopeId) -> bool {
-        let is_pure = |prefix: &Prefix| matches!(prefix, Prefix::Pure | Prefix::Elemental);
         let is_internal =
             self.program.scopes[scope].parent.is_some_and(|host| self.program.scopes[host].module_name().is_none());
-        let is_pure =
-            !is_internal && self.program.scopes[scope].procedure().is_some_and(|it| it.prefixes.iter().any(is_pure));
+        let is_procedure = matches!(unit.kind, UnitKind::Procedure(_) | UnitKind::SeparateProcedure);
+        let is_candidate = is_procedure && !is_internal && !needs_host(&unit.body);
         let has_directive = self
             .program
             .outward(scope)
             .flat_map(|id| self.program.scopes[id].directives())
             .any(|it| it.parsed.name == Name::Routine);
-        let Some(id) = (is_pure || has_directive).then(|| self.program.procedure_of(scope).ok()).flatten() else {
+        let Some(id) =
+            (is_candidate || is_procedure && has_directive).then(|| self.program.procedure_of(scope).ok()).flatten()
+        else {
             return false;
         };
         let directive = self.program.routine_directive(id, scope);
         // With `bind`, the device has another procedure in its place.
-        if directive.map_or(is_pure, |directive| directive.bind.is_none()) {
+        if directive.map_or(is_candidate, |directive| directive.bind.is_none()) {
             let procedure = self.program.model.procedures[id].clone();
             let lowered = self.program.routine(id, &procedure, scope, unit.name.span);
-            if directive.is_some() {
+            if directive.is_some() && !has_compute(&unit.body) {
                 self.report(lowered.map_or_else(|report| vec![*report], |(_, reports)| reports));
             }
         }
@@ -66,7 +69,7 @@ impl<'a> Walker<'_, '_, 'a> {
         reports.into_iter().for_each(|report| self.diagnostics.emit(Box::new(report)));
     }
 
-    fn block(&mut self, block: &'a [Statement], scope: ScopeId, enclosing: &Enclosing) {
+    pub fn block(&mut self, block: &'a [Statement], scope: ScopeId, enclosing: &Enclosing) {
         block.iter().for_each(|statement| self.statement(statement, scope, enclosing));
     }
 
@@ -76,6 +79,9 @@ impl<'a> Walker<'_, '_, 'a> {
             StatementKind::Construct(construct) => self.construct(statement, construct, scope, enclosing),
             StatementKind::Block(declarations, block) => {
                 let inner = self.program.block_scope(declarations, scope);
+                let declares = self.program.scopes[inner].directives().filter(|it| it.parsed.name == Name::Declare);
+                let misplaced = |it: &Directive| *invalid("`declare` cannot stand in a `block`: use `data`", it.span);
+                self.report(declares.map(misplaced).collect());
                 self.block(block, inner, enclosing);
             }
             StatementKind::Associate(associations, block) => {
@@ -91,22 +97,36 @@ impl<'a> Walker<'_, '_, 'a> {
                     self.block(block, inner, enclosing);
                 }
             }
-            _ => statement.blocks().into_iter().for_each(|block| self.block(block, scope, enclosing)),
+            // No directive stands in these, and no assignment in them allocates.
+            StatementKind::Where(_) | StatementKind::Forall(..) => self.refuse_directives(statement),
+            _ => {
+                self.follow_allocation(statement, scope);
+                statement.blocks().into_iter().for_each(|block| self.block(block, scope, enclosing));
+            }
+        }
+    }
+
+    fn refuse_directives(&mut self, statement: &Statement) {
+        match statement.kind {
+            StatementKind::Directive(_) | StatementKind::Construct(_) => {
+                self.report(vec![*invalid("a directive cannot stand inside `where` or `forall`", statement.span)]);
+            }
+            _ => statement.blocks().into_iter().flatten().for_each(|inner| self.refuse_directives(inner)),
         }
     }
 
     /// Makes a launcher whose body `lower` emits.
-    pub fn launcher(
-        &mut self,
+    pub fn launcher<'p>(
+        &'p mut self,
         scope: ScopeId,
         span: Span,
-        lower: impl FnOnce(&mut Body<'_, 'a>) -> Result<()>,
+        lower: impl FnOnce(&mut Body<'p, 'a>) -> Result<()>,
     ) -> Call {
         let mut body = Body::new(self.program, scope, Role::Launcher(scope), span);
         let lowered = lower(&mut body);
         body.recover(lowered);
         let (call, reports) = body.finish_launcher();
-        self.report(reports);
+        reports.into_iter().for_each(|report| self.diagnostics.emit(Box::new(report)));
         call
     }
 
@@ -116,7 +136,13 @@ impl<'a> Walker<'_, '_, 'a> {
         }
         let call = self.launcher(scope, directive.span, |body| {
             let statements = directive.parsed.statements(&mut Clauses::on_host(body))?;
-            body.block.extend(statements);
+            let parts = match directive.parsed.name {
+                Name::Data | Name::EnterData => [statements, body.deep_copies(directive, DataOperation::Enter)?],
+                Name::Update => [statements, body.deep_copies(directive, DataOperation::Update)?],
+                Name::ExitData => [body.deep_copies(directive, DataOperation::Exit)?, statements],
+                _ => [statements, Vec::new()],
+            };
+            body.block.extend(parts.concat());
             Ok(())
         });
         self.host.replace_directive(directive, &Call { guard: directive.parsed.condition.clone(), ..call });
@@ -134,12 +160,13 @@ impl<'a> Walker<'_, '_, 'a> {
                 let inner = self.inside(directive, scope, enclosing);
                 self.block(&construct.body, scope, &inner);
                 let call = self.launcher(scope, directive.span, |body| {
-                    body.block.push(directive.parsed.end_statement());
+                    let members = body.deep_copies(directive, DataOperation::Exit)?;
+                    body.block.extend(members.into_iter().chain([directive.parsed.end_statement()]));
                     Ok(())
                 });
                 construct.end.iter().for_each(|end| self.host.replace_directive(end, &call));
             }
-            Name::HostData => self.report(vec![*unsupported("`host_data`", directive.span)]),
+            Name::HostData => self.host_data(statement, construct, scope, enclosing),
             // It has its meaning when device code calls the procedure. The host runs it as it is written.
             _ if self.program.scopes[self.program.unit_around(scope)].procedure().is_some() => {
                 self.block(&construct.body, scope, enclosing)
@@ -163,4 +190,26 @@ impl<'a> Walker<'_, '_, 'a> {
         }
         inner
     }
+}
+
+fn any_statement(block: &[Statement], test: &impl Fn(&StatementKind) -> bool) -> bool {
+    block.iter().any(|it| test(&it.kind) || it.blocks().into_iter().any(|inner| any_statement(inner, test)))
+}
+
+/// A `routine` that launches kernels of its own is still good for the host. A call from a device is refused.
+fn has_compute(block: &[Statement]) -> bool {
+    any_statement(
+        block,
+        &|kind| matches!(kind, StatementKind::Construct(it) if it.directive.parsed.name.compute_kind().is_some()),
+    )
+}
+
+/// A quick test that spares lowering most of the procedures that no device could run.
+fn needs_host(block: &[Statement]) -> bool {
+    any_statement(block, &|kind| match kind {
+        StatementKind::Io(io) => !matches!(io.keyword, "print" | "write"),
+        StatementKind::Directive(directive) => directive.parsed.name != Name::Cache,
+        StatementKind::Construct(it) => !matches!(it.directive.parsed.name, Name::Loop | Name::Atomic),
+        _ => false,
+    })
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Program, ScopeId, merge};
-use crate::model::{Exports, Storage, Symbol};
+use crate::model::{Exports, Literal, Storage, Symbol};
 use crate::module_file;
 use crate::refusals::{Result, UnreadableModule};
 use crate::syntax::{Access, Attribute, DeclarationKind, Name, Unit, UnitKind, Use};
@@ -57,9 +57,11 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Whether a module that was compiled earlier has this public name.
-    pub fn module_file_has(&mut self, module: &str, name: &str) -> bool {
-        self.module_file(&format!("{module}.mod")).is_ok_and(|exports| exports.contains_key(name))
+    /// The value of a scalar constant of a module that was compiled earlier.
+    pub fn module_constant(&mut self, module: &str, name: &str) -> Option<Literal> {
+        let exports = self.module_file(&format!("{module}.mod")).ok()?;
+        let Symbol::Variable(constant) = exports.get(name)? else { return None };
+        constant.values.as_ref()?.first().cloned()
     }
 
     fn module_file(&mut self, file_name: &str) -> std::result::Result<Rc<Exports>, String> {

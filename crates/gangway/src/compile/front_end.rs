@@ -94,6 +94,7 @@ impl Job<'_> {
             search_paths: &self.module_search_paths()?,
             debug_lines: self.options.has("-fd-lines-as-code"),
             kinds: self.default_kinds()?,
+            deep_copy: self.options.gpu.deep_copy,
             openmp: self.options.has_openmp(),
             unit,
         };

@@ -75,17 +75,19 @@ pub struct GpuOptions {
     pub flush_to_zero: bool,
     pub most_registers: Option<u32>,
     pub line_info: bool,
+    pub deep_copy: bool,
     pub keep: bool,
 }
 
 impl GpuOptions {
     pub(super) fn flag(&self) -> String {
-        let Self { capabilities, fast_math, no_fma, flush_to_zero, most_registers, line_info, keep } = self;
+        let Self { capabilities, fast_math, no_fma, flush_to_zero, most_registers, line_info, deep_copy, keep } = self;
         let switches = [
             (fast_math, "fastmath"),
             (no_fma, "nofma"),
             (flush_to_zero, "flushz"),
             (line_info, "lineinfo"),
+            (deep_copy, "deepcopy"),
             (keep, "keep"),
         ];
         let mut items: Vec<_> =
@@ -184,6 +186,7 @@ pub(super) fn set_gpu_item(options: &mut Options, item: &str) -> Result<(), Stri
         ("fma" | "nofma", "") => gpu.no_fma = item == "nofma",
         ("flushz" | "noflushz", "") => gpu.flush_to_zero = item == "flushz",
         ("lineinfo" | "debug", "") => gpu.line_info = true,
+        ("deepcopy", "") => gpu.deep_copy = true,
         ("nolineinfo" | "nodebug", "") => gpu.line_info = false,
         ("keep" | "keepgpu" | "keepptx" | "keepbin", "") => gpu.keep = true,
         ("maxregcount", count) => {
@@ -193,7 +196,7 @@ pub(super) fn set_gpu_item(options: &mut Options, item: &str) -> Result<(), Stri
         // These ask for what Gangway does anyway.
         ("ccnative" | "ccall" | "ccall-major" | "nomanaged" | "nounified" | "rdc" | "nordc", "") => {}
         ("mem", "separate") => {}
-        ("managed" | "unified" | "pinned" | "deepcopy" | "check" | "autocompare" | "zeroinit" | "mem", _) => {
+        ("managed" | "unified" | "pinned" | "check" | "autocompare" | "zeroinit" | "mem", _) => {
             return Err(format!("`{item}` is not supported yet"));
         }
         ("ptxinfo" | "loadcache" | "unroll" | "nounroll" | "llvm" | "nollvm" | "lto" | "time" | "stacklimit", _) => {

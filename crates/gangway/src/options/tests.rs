@@ -80,6 +80,7 @@ fn gpu_options_add_up() {
         no_fma: true,
         flush_to_zero: true,
         line_info: true,
+        deep_copy: false,
         keep: true,
     };
     assert_eq!(gpu, expected);
