@@ -196,18 +196,27 @@ impl<E, V> crate::Loop<E, V> {
             }
         }
         if self.is_kernel {
-            walk_stmts_mut(body, &mut |stmt| {
-                if let StmtKind::Loop(inner) = &mut stmt.kind
-                    && inner.mode == LoopMode::Plain
-                {
-                    let sequential =
-                        LoopDirective { is_implied: true, ..LoopDirective::new(LoopOrder::Seq, stmt.span) };
-                    inner.mode = LoopMode::Directive(Box::new(sequential));
-                }
-            });
+            make_sequential(body, 0);
         }
         counted.mode = LoopMode::Directive(Box::new(directive));
         Ok(())
+    }
+}
+
+/// Leaves to one thread the loops that the user gave no directive. The first `collapsed` of them have one further out.
+fn make_sequential(block: &mut Block, collapsed: u32) {
+    for stmt in block {
+        let mut inner = collapsed;
+        if let StmtKind::Loop(counted) = &mut stmt.kind {
+            inner = counted.directive().map_or(collapsed, |directive| directive.depth).saturating_sub(1);
+            let sequential = LoopDirective { is_implied: true, ..LoopDirective::new(LoopOrder::Seq, stmt.span) };
+            match &mut counted.mode {
+                LoopMode::Plain if collapsed == 0 => counted.mode = LoopMode::Directive(Box::new(sequential)),
+                LoopMode::Directive(directive) if directive.is_implied => directive.order = LoopOrder::Seq,
+                _ => {}
+            }
+        }
+        stmt.blocks_mut().for_each(|block| make_sequential(block, inner));
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use gangway_diagnostics::{Diagnostics, SourceMap};
-use gangway_fortran::{DefaultKinds, Request, SourceForm, parse, prescan};
+use gangway_fortran::{Request, SourceForm, parse, prescan};
 
 fn main() -> std::io::Result<ExitCode> {
     let (search_paths, paths): (Vec<_>, Vec<_>) =
@@ -14,18 +14,8 @@ fn main() -> std::io::Result<ExitCode> {
     let (mut lines, mut problems, mut time) = (0, 0, Duration::ZERO);
     for path in &paths {
         let is_fixed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("f"));
-        let request = Request {
-            path,
-            source: &std::fs::read(path)?,
-            form: if is_fixed { SourceForm::Fixed } else { SourceForm::Free },
-            line_length: is_fixed.then_some(72),
-            debug_lines: false,
-            search_paths: &search_paths,
-            kinds: DefaultKinds::default(),
-            openmp: true,
-            deep_copy: false,
-            unit: "",
-        };
+        let (source, form) = (std::fs::read(path)?, if is_fixed { SourceForm::Fixed } else { SourceForm::Free });
+        let request = Request { search_paths: &search_paths, openmp: true, ..Request::new(path, &source, form) };
         let (mut files, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
         let start = Instant::now();
         let source = prescan::prescan(&request, &mut files);

@@ -33,12 +33,36 @@ pub struct Request<'a> {
     /// Searched in order for `include` files and `.mod` files, after the source's folder and the current one.
     pub search_paths: &'a [PathBuf],
     pub kinds: DefaultKinds,
+    /// Whether `!$acc` lines are directives.
+    pub openacc: bool,
+    /// Whether `do concurrent` is offloaded.
+    pub stdpar: bool,
     /// Whether `!$` lines are code.
     pub openmp: bool,
     /// `-gpu=deepcopy`: clauses move the members of their objects too.
     pub deep_copy: bool,
     /// Makes the launchers' symbols unique in the program.
     pub unit: &'a str,
+}
+
+impl<'a> Request<'a> {
+    /// With OpenACC on, and gfortran's defaults.
+    pub fn new(path: &'a Path, source: &'a [u8], form: SourceForm) -> Self {
+        Self {
+            path,
+            source,
+            form,
+            line_length: (form == SourceForm::Fixed).then_some(72),
+            debug_lines: false,
+            search_paths: &[],
+            kinds: DefaultKinds::default(),
+            openacc: true,
+            stdpar: false,
+            openmp: false,
+            deep_copy: false,
+            unit: "0",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -130,3 +130,21 @@ impl Diagnostic for ShapeInDeclare {
             .help(format!("for the whole array, write `{clause}({name})`"))
     }
 }
+
+/// Each thread has its own copy of a `private` variable, and the copies are gone when the construct ends. The host's
+/// variable keeps the value that it had before. To combine the threads' values, use `reduction`.
+pub struct PrivateReadAfter<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    pub clause: Span,
+}
+
+impl Diagnostic for PrivateReadAfter<'_> {
+    const CODE: &'static str = "private-read-after";
+    fn report(&self) -> Report {
+        let Self { name, span, clause } = self;
+        Report::warning(*span, format!("`{name}` is read here, but the construct assigned only private copies of it"))
+            .label(*clause, format!("`{name}` is made private here"))
+            .help(format!("to get a value out, write `reduction(op:{name})` or `copy({name})` in place of `private`"))
+    }
+}

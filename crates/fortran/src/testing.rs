@@ -4,7 +4,7 @@ use std::path::Path;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::{DefaultKinds, Request, SourceForm};
+use crate::{Request, SourceForm};
 
 pub fn seeded(cases: u32) -> TestRunner {
     TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(2008), failure_persistence: None, ..Config::default() })
@@ -12,16 +12,6 @@ pub fn seeded(cases: u32) -> TestRunner {
 
 /// With gfortran's default line lengths, and OpenMP on.
 pub fn request(source: &[u8], form: SourceForm) -> Request<'_> {
-    Request {
-        path: Path::new("user.f"),
-        source,
-        form,
-        line_length: Some(if form == SourceForm::Fixed { 72 } else { 132 }),
-        debug_lines: false,
-        search_paths: &[],
-        kinds: DefaultKinds::default(),
-        openmp: true,
-        deep_copy: false,
-        unit: "0",
-    }
+    let line_length = Some(if form == SourceForm::Fixed { 72 } else { 132 });
+    Request { line_length, openmp: true, ..Request::new(Path::new("user.f"), source, form) }
 }

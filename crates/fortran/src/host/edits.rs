@@ -55,6 +55,10 @@ impl Edits {
         }
     }
 
+    pub fn is_blank(&self, at: Position) -> bool {
+        self.blanks.contains_key(&at)
+    }
+
     pub fn drop_lines(&mut self, Extent { start, end }: Extent) {
         self.blank(Extent { start: Position { offset: 0, ..start }, end: Position { offset: u32::MAX, ..end } });
     }

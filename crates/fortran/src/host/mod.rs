@@ -11,6 +11,7 @@
 //! The loop stays, so that gfortran still checks it and finds nothing unused. The directives stay too, as comments.
 
 mod around;
+mod concurrent;
 mod edits;
 mod frame;
 mod openmp;
@@ -110,6 +111,7 @@ impl<'s> Rewriter<'s> {
         }
         before.push(Generated::statement("if (.false.) then"));
         self.edits.insert(start, before);
+        self.simplify_concurrent_loops(construct);
 
         let (loops, terminal) = self.take_shared_terminal(construct);
         let mut after = vec![Generated::statement("end do"); loops];

@@ -1,13 +1,16 @@
 //! Compute constructs.
 
-use gangway_ir::{Action, Compute, ComputeKind, DataDefault};
+use std::collections::HashSet;
+
+use gangway_ir::{self as ir, Action, Compute, ComputeKind, DataDefault};
 
 use super::Body;
 use super::clauses::{Clauses, has_member};
 use super::value::Value;
-use crate::names::Var;
-use crate::refusals::{Result, unsupported};
-use crate::syntax::{self, Construct};
+use crate::model::Type;
+use crate::names::{Fate, Var, root_name};
+use crate::refusals::{PrivateReadAfter, Result, unsupported};
+use crate::syntax::{self, Construct, Directive, Statement, StatementKind, any_statement};
 
 /// What the data constructs around a compute construct tell it.
 #[derive(Clone, Default)]
@@ -15,10 +18,18 @@ pub struct Enclosing {
     pub declared: Vec<Var>,
     pub device_pointers: Vec<Var>,
     pub default: Option<DataDefault>,
+    /// This is the host's version of a procedure with a `routine` directive.
+    pub is_in_routine: bool,
 }
 
 impl<'a> Body<'_, 'a> {
-    pub(super) fn compute(&mut self, construct: &'a Construct, kind: ComputeKind, enclosing: &Enclosing) -> Result<()> {
+    pub(super) fn compute(
+        &mut self,
+        statement: &'a Statement,
+        construct: &'a Construct,
+        kind: ComputeKind,
+        enclosing: &Enclosing,
+    ) -> Result<()> {
         let (directive, span) = (&construct.directive.parsed, construct.directive.span);
         self.is_in_kernels = kind == ComputeKind::Kernels;
         self.captures.declared.extend(enclosing.declared.iter().cloned());
@@ -42,10 +53,64 @@ impl<'a> Body<'_, 'a> {
         compute.body = body;
         directive.firstprivate.iter().try_for_each(|operand| self.firstprivate(operand, &mut compute))?;
         self.span = span;
-        self.inherit_device_pointers(&enclosing.device_pointers, &mut compute)?;
-        self.block.append(&mut self.captures.checks);
         self.block.extend(waits);
-        self.with_deep_copies(&construct.directive, compute)
+        self.warn_of_lost_values(statement, construct);
+        self.finish_compute(statement, Some(&construct.directive), compute, enclosing)
+    }
+
+    /// Emits a construct whose clauses and body are lowered.
+    pub(super) fn finish_compute(
+        &mut self,
+        statement: &Statement,
+        directive: Option<&Directive>,
+        mut compute: Compute,
+        enclosing: &Enclosing,
+    ) -> Result<()> {
+        self.inherit_device_pointers(&enclosing.device_pointers, &mut compute)?;
+        if compute.kind == ComputeKind::Kernels {
+            self.spare_dead_scalars(statement, &mut compute);
+        }
+        self.block.append(&mut self.captures.checks);
+        self.with_deep_copies(directive, compute)
+    }
+
+    /// `kernels` copies its scalars back, and must wait to do so. Most are temporaries that the host never reads.
+    fn spare_dead_scalars(&mut self, statement: &Statement, compute: &mut Compute) {
+        let mut changed = HashSet::new();
+        ir::walk_stmts(&compute.body, &mut |stmt| changed.extend(stmt.assigned_var()));
+        ir::walk_exprs(&compute.body, &mut |node| {
+            if let ir::ExprKind::AddressOf(place) = &node.kind {
+                changed.extend(place.root_var());
+            }
+        });
+        for (var, _) in self.captured_variables() {
+            let Some(Value::Scalar(scalar)) = self.frames[0].values.get(&var) else { continue };
+            let Some(own) = scalar.expr.as_var().filter(|own| changed.contains(own)) else { continue };
+            let is_data = matches!(var.ty, Type::Derived(_))
+                || self.captures.declared.contains(&var)
+                || compute.items.iter().any(|item| item.base.mentions(own));
+            if !is_data && self.program.fate_after(statement, self.scope, &var) == Fate::Dead {
+                compute.firstprivate.push(own);
+            }
+        }
+    }
+
+    fn warn_of_lost_values(&mut self, statement: &Statement, construct: &Construct) {
+        let directive = &construct.directive.parsed;
+        let looping = directive.looping.as_ref();
+        let reduced = directive.reductions.iter().chain(looping.iter().flat_map(|it| &it.reductions));
+        let reduced: Vec<_> = reduced.filter_map(|(_, it)| root_name(it)).collect();
+        for operand in directive.private.iter().chain(looping.iter().flat_map(|it| &it.private)) {
+            let Some(name) = root_name(operand).filter(|name| !reduced.contains(name)) else { continue };
+            let assigns =
+                |it: &StatementKind| matches!(it, StatementKind::Assign(it) if root_name(&it.target) == Some(name));
+            if any_statement(&construct.body, &assigns)
+                && let Ok(var) = self.program.variable(self.scope, name, operand.span)
+                && let Fate::Read(span) = self.program.fate_after(statement, self.scope, &var)
+            {
+                self.errors.push(*Box::from(PrivateReadAfter { name, span, clause: operand.span }));
+            }
+        }
     }
 
     fn firstprivate(&mut self, operand: &syntax::Expr, compute: &mut Compute) -> Result<()> {

@@ -63,11 +63,12 @@ impl Body<'_, '_> {
     }
 
     /// Emits a compute construct, with the objects that it names or uses on the device around it.
-    pub(super) fn with_deep_copies(&mut self, directive: &Directive, compute: Compute) -> Result<()> {
-        let mut objects = self.deep_objects(directive)?;
+    pub(super) fn with_deep_copies(&mut self, directive: Option<&Directive>, compute: Compute) -> Result<()> {
+        let span = self.function.span;
+        let mut objects = directive.map_or(Ok(Vec::new()), |directive| self.deep_objects(directive))?;
         if self.program.deep_copy && compute.default == DataDefault::Implicit {
-            let named: Vec<_> =
-                directive.parsed.data.iter().filter_map(|it| crate::names::root_name(&it.var)).collect();
+            let clauses = directive.iter().flat_map(|directive| &directive.parsed.data);
+            let named: Vec<_> = clauses.filter_map(|it| crate::names::root_name(&it.var)).collect();
             for (var, name) in self.captured_variables() {
                 if !named.contains(&name.as_str()) && !self.captures.declared.contains(&var) && self.has_depth(&var.ty)
                 {
@@ -76,7 +77,7 @@ impl Body<'_, '_> {
                 }
             }
         }
-        self.span = directive.span;
+        self.span = span;
         let (offload, queue) = (compute.offload.clone(), compute.queue.clone());
         let around = |body: &mut Self, operation| match objects.is_empty() {
             true => Ok(()),

@@ -2,22 +2,22 @@
 
 use gangway_ir::{self as ir, Block, Expr, Loop, LoopDirective, LoopMode, LoopOrder, Stmt, StmtKind};
 
+use super::Body;
 use super::clauses::Clauses;
 use super::flow::{Landings, early_exit};
-use super::value::{Geometry, Value, one};
-use super::{Body, Frame};
+use super::value::{Value, one};
 use crate::model::Type;
 use crate::names::Var;
 use crate::refusals::{LeavesParallelLoop, Result, invalid, unsupported};
-use crate::syntax::{self, Concurrent, Construct, Counter, Do, Locality, LoopControl, Statement, StatementKind};
+use crate::syntax::{self, Construct, Counter, Do, LoopControl, Statement, StatementKind};
 
 type Written = gangway_directives::Loop<syntax::Expr, syntax::Expr>;
 
 /// A loop directive that is lowered, and the variables that stand for its `private` clause.
 pub struct Governing<'a> {
-    written: &'a Written,
-    lowered: LoopDirective,
-    private: Vec<(Var, Value)>,
+    pub written: &'a Written,
+    pub lowered: LoopDirective,
+    pub private: Vec<(Var, Value)>,
 }
 
 impl<'a> Body<'_, 'a> {
@@ -79,7 +79,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// The body, and the label that must follow the loop.
-    fn loop_body(
+    pub(super) fn loop_body(
         &mut self,
         statement: &Statement,
         repeat: &'a Do,
@@ -91,7 +91,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// A loop over `index` with no body yet.
-    fn loop_header(&mut self, counter: &Counter, index: &Expr) -> Result<Loop> {
+    pub(super) fn loop_header(&mut self, counter: &Counter, index: &Expr) -> Result<Loop> {
         let span = counter.variable.span;
         let mut bound = |expr: &syntax::Expr| Ok::<_, Box<_>>(self.value(expr)?.scalar(expr.span)?.expr);
         let (start, limit) =
@@ -106,7 +106,7 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn counter_variable(&mut self, counter: &Counter) -> Result<Var> {
+    pub(super) fn counter_variable(&mut self, counter: &Counter) -> Result<Var> {
         let var = self.program.variable(self.scope, &counter.variable.text, counter.variable.span)?;
         match var.ty {
             Type::Integer(_) => Ok(var),
@@ -157,107 +157,6 @@ impl<'a> Body<'_, 'a> {
         }
         written.attach(lowered, counted)
     }
-
-    /// A nest in the order of the counters, with one directive for all of it.
-    fn concurrent_loop(
-        &mut self,
-        statement: &Statement,
-        repeat: &'a Do,
-        header: &'a Concurrent,
-        governing: Option<Governing>,
-    ) -> Result<()> {
-        let scope = self.program.index_scope(header, self.scope);
-        self.framed(scope, Frame::default(), |body| {
-            let (mut loops, mut values) = (Vec::new(), Vec::new());
-            for counter in &header.counters {
-                let var = body.counter_variable(counter)?;
-                let index = body.fresh(&var.name, &var.ty, Geometry::default())?;
-                loops.push(body.loop_header(counter, &index.clone().scalar(body.span)?.expr)?);
-                values.push((var, index));
-            }
-            let (mut directive, written) = match governing {
-                Some(Governing { written, lowered, private }) => {
-                    values.splice(0..0, private);
-                    (lowered, Some(written))
-                }
-                None => (body.implied(LoopOrder::Independent), None),
-            };
-            directive.depth = directive.depth.max(loops.len() as u32);
-            if directive.order == LoopOrder::Auto {
-                directive.order = LoopOrder::Independent;
-            }
-            let mut inner = body.concurrent_body(statement, repeat, header, values, &mut directive)?;
-            while let Some(mut counted) = loops.pop() {
-                counted.body = inner;
-                match written.filter(|_| loops.is_empty()) {
-                    Some(written) => written.attach(directive.clone(), &mut counted)?,
-                    None if loops.is_empty() => counted.mode = LoopMode::Directive(Box::new(directive.clone())),
-                    None => {}
-                }
-                inner = vec![counted.at(statement.span)];
-            }
-            body.block.extend(inner);
-            Ok(())
-        })
-    }
-
-    fn concurrent_body(
-        &mut self,
-        statement: &Statement,
-        repeat: &'a Do,
-        header: &'a Concurrent,
-        mut values: Vec<(Var, Value)>,
-        directive: &mut LoopDirective,
-    ) -> Result<Block> {
-        let as_expr =
-            |name: &syntax::Name| syntax::Expr { kind: syntax::ExprKind::Name(name.text.clone()), span: name.span };
-        let mut copies = Block::new();
-        for locality in &header.locality {
-            match locality {
-                Locality::Local(names) | Locality::LocalInit(names) => {
-                    let names: Vec<_> = names.iter().map(as_expr).collect();
-                    let (declarations, private) = self.nested(|body| body.private_copies(&names, &repeat.body))?;
-                    directive.private.extend(declarations);
-                    for (name, (_, copy)) in
-                        names.iter().zip(&private).filter(|_| matches!(locality, Locality::LocalInit(_)))
-                    {
-                        copies
-                            .extend(self.block_of(|body| body.value(name).and_then(|outer| body.copy(copy, &outer)))?);
-                    }
-                    values.extend(private);
-                }
-                Locality::Reduce(op, names) => {
-                    let op = reduction_op(&op.text).ok_or_else(|| invalid("there is no such reduction", op.span))?;
-                    for name in names {
-                        directive.reductions.push(self.reduction(&as_expr(name), op, Self::value)?);
-                    }
-                }
-                Locality::Shared(_) | Locality::DefaultNone => {}
-            }
-        }
-        self.block_of(|body| {
-            let mask = body.rebinding(values.clone(), |body| {
-                header.mask.as_ref().map_or(Ok(Expr::bool(true)), |it| body.condition(it))
-            })?;
-            body.guarded(mask, |body| {
-                let (inner, _) = body.loop_body(statement, repeat, values)?;
-                body.block.extend(copies.into_iter().chain(inner));
-                Ok(())
-            })
-        })
-    }
-}
-
-fn reduction_op(written: &str) -> Option<ir::ReductionOp> {
-    let name = match written {
-        "+" => "add",
-        "*" => "mul",
-        "iand" => "bit_and",
-        "ior" => "bit_or",
-        "ieor" => "bit_xor",
-        other => other.trim_matches('.'),
-    };
-    name.parse().ok()
 }
 
 /// The names that count the first `depth` loops of a nest.

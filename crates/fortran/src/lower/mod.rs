@@ -6,6 +6,7 @@ mod assign;
 mod call;
 mod clauses;
 mod compute;
+mod concurrent;
 mod constant;
 mod constructor;
 mod declare;

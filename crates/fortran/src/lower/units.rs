@@ -10,7 +10,9 @@ use super::{Body, Role};
 use crate::host::{Call, Rewriter};
 use crate::names::{Program, ScopeId};
 use crate::refusals::{Result, invalid};
-use crate::syntax::{Construct, Directive, Guard, Statement, StatementKind, Unit, UnitKind};
+use crate::syntax::{
+    Construct, Directive, Guard, LoopControl, Statement, StatementKind, Unit, UnitKind, any_statement,
+};
 
 pub(super) struct Walker<'w, 's, 'a> {
     pub program: &'w mut Program<'a>,
@@ -30,10 +32,11 @@ impl<'a> Walker<'_, '_, 'a> {
         let scope = self.program.unit_scope(unit, host);
         let is_routine = self.export_routine(unit, scope);
         let mut enclosing = enclosing.clone();
-        if !is_routine || has_compute(&unit.body) {
+        enclosing.is_in_routine |= is_routine && !has_compute(&unit.body);
+        if !enclosing.is_in_routine {
             enclosing = self.declares(unit, scope, &enclosing);
-            self.block(&unit.body, scope, &enclosing);
         }
+        self.block(&unit.body, scope, &enclosing);
         unit.contains.iter().for_each(|inner| self.unit(inner, Some(scope), &enclosing));
     }
 
@@ -97,6 +100,13 @@ impl<'a> Walker<'_, '_, 'a> {
                     self.block(block, inner, enclosing);
                 }
             }
+            StatementKind::Do(repeat)
+                if let LoopControl::Concurrent(header) = &repeat.control
+                    && (self.program.stdpar && !enclosing.is_in_routine && !has_compute(&repeat.body)
+                        || header.is_beyond_gfortran()) =>
+            {
+                self.concurrent_construct(statement, repeat, scope, enclosing)
+            }
             // No directive stands in these, and no assignment in them allocates.
             StatementKind::Where(_) | StatementKind::Forall(..) => self.refuse_directives(statement),
             _ => {
@@ -152,7 +162,8 @@ impl<'a> Walker<'_, '_, 'a> {
         let directive = &construct.directive;
         match directive.parsed.name {
             Name::Compute(kind) | Name::Combined(kind) => {
-                let call = self.launcher(scope, directive.span, |body| body.compute(construct, kind, enclosing));
+                let call =
+                    self.launcher(scope, directive.span, |body| body.compute(statement, construct, kind, enclosing));
                 self.host.replace_construct(statement, &call);
             }
             Name::Data => {
@@ -190,10 +201,6 @@ impl<'a> Walker<'_, '_, 'a> {
         }
         inner
     }
-}
-
-fn any_statement(block: &[Statement], test: &impl Fn(&StatementKind) -> bool) -> bool {
-    block.iter().any(|it| test(&it.kind) || it.blocks().into_iter().any(|inner| any_statement(inner, test)))
 }
 
 /// A `routine` that launches kernels of its own is still good for the host. A call from a device is refused.

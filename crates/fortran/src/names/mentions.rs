@@ -15,15 +15,28 @@ pub fn root_name(expr: &Expr) -> Option<&str> {
 }
 
 pub(super) fn names_in(block: &[Statement]) -> HashSet<&str> {
-    let mut names = Names::default();
-    names.block(block);
-    names.0
+    let mut names = HashSet::new();
+    Names(|name| names.extend([name])).block(block);
+    names
 }
 
-#[derive(Default)]
-struct Names<'a>(HashSet<&'a str>);
+/// Without the blocks inside it.
+pub(super) fn heading_mentions(statement: &StatementKind, name: &str) -> bool {
+    let mut is_found = false;
+    Names(|other| is_found |= other == name).statement(statement);
+    is_found
+}
 
-impl<'a> Names<'a> {
+pub(super) fn expr_mentions(expr: &Expr, name: &str) -> bool {
+    let mut is_found = false;
+    Names(|other| is_found |= other == name).expr(expr);
+    is_found
+}
+
+/// Shows each name to its function.
+struct Names<F>(F);
+
+impl<'a, F: FnMut(&'a str)> Names<F> {
     fn block(&mut self, block: &'a [Statement]) {
         for statement in block {
             self.statement(&statement.kind);
@@ -35,29 +48,63 @@ impl<'a> Names<'a> {
         use StatementKind::*;
         match statement {
             Assign(assignment) | PointerAssign(assignment) => self.exprs([&assignment.target, &assignment.value]),
-            Call(_, arguments) | Allocate(_, arguments) | Deallocate(arguments) | Other(_, arguments) => {
+            Call(callee, arguments) => {
+                self.expr(callee);
+                self.arguments(arguments);
+            }
+            Allocate(_, arguments) | Deallocate(arguments) | Nullify(arguments) | Other(_, arguments) => {
                 self.arguments(arguments);
             }
             If(choice) | Where(choice) => self.exprs(choice.branches.iter().map(|branch| &branch.condition)),
             Do(repeat) => match &repeat.control {
                 LoopControl::Counted(counter) => self.counter(counter),
-                LoopControl::While(condition) => self.exprs([condition]),
-                LoopControl::Concurrent(_) | LoopControl::Forever => {}
+                LoopControl::While(condition) => self.expr(condition),
+                LoopControl::Concurrent(header) => self.concurrent(header),
+                LoopControl::Forever => {}
             },
-            SelectCase(select) => self.exprs([&select.selector]),
+            Forall(header, _) => self.concurrent(header),
+            SelectCase(select) => self.expr(&select.selector),
+            SelectType(select) => self.expr(&select.selector),
             Associate(associations, _) => self.exprs(associations.iter().map(|association| &association.selector)),
-            ComputedGoto(_, expr) | ArithmeticIf(expr, _) => self.exprs([expr]),
+            ComputedGoto(_, expr) | ArithmeticIf(expr, _) => self.expr(expr),
+            Return(code) | Stop { code, .. } => self.exprs(code),
+            AssignLabel(_, name) | AssignedGoto(name, _) => self.0(&name.text),
             Io(io) => {
                 self.arguments(&io.control);
                 self.exprs(&io.items);
             }
-            Unparsed(unparsed) => self.0.extend(unparsed.words.iter().map(String::as_str)),
+            Directive(directive) => self.directive(directive),
+            Construct(construct) => self.directive(&construct.directive),
+            Unparsed(unparsed) => unparsed.words.iter().for_each(|word| self.0(word)),
             _ => {}
         }
     }
 
+    /// The operands whose values it may read.
+    fn directive(&mut self, directive: &'a Directive) {
+        let it = &directive.parsed;
+        self.exprs([&it.condition, &it.device_number, &it.default_queue].into_iter().flatten());
+        self.exprs([&it.stay_on_host, &it.asynchronous].into_iter().flatten().flatten());
+        self.exprs(it.waits.iter().flat_map(|wait| wait.queues.iter().chain(&wait.device)));
+        self.exprs(it.data.iter().map(|data| &data.var).chain(&it.firstprivate));
+        let reductions = it.reductions.iter().chain(it.looping.iter().flat_map(|looping| &looping.reductions));
+        self.exprs(reductions.map(|(_, var)| var));
+        for sizes in it.looping.iter().map(|looping| &looping.sizes).chain([&it.sizes]) {
+            self.exprs(sizes.gangs.iter().chain(&sizes.workers).chain(&sizes.vector));
+        }
+    }
+
+    fn concurrent(&mut self, header: &'a Concurrent) {
+        header.counters.iter().for_each(|counter| self.bounds(counter));
+        self.exprs(&header.mask);
+    }
+
     fn counter(&mut self, counter: &'a Counter) {
-        self.0.insert(&counter.variable.text);
+        self.0(&counter.variable.text);
+        self.bounds(counter);
+    }
+
+    fn bounds(&mut self, counter: &'a Counter) {
         self.exprs([&counter.first, &counter.last].into_iter().chain(&counter.step));
     }
 
@@ -77,7 +124,7 @@ impl<'a> Names<'a> {
     fn expr(&mut self, expr: &'a Expr) {
         match &expr.kind {
             ExprKind::Literal(_) => {}
-            ExprKind::Name(name) => self.0.extend([name.as_str()]),
+            ExprKind::Name(name) => self.0(name),
             ExprKind::Apply(base, arguments) | ExprKind::Coindexed(base, arguments) => {
                 self.expr(base);
                 self.arguments(arguments);

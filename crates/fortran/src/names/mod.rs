@@ -3,6 +3,7 @@
 
 mod derived;
 mod intrinsic_modules;
+mod liveness;
 mod mentions;
 mod modules;
 mod procedures;
@@ -17,6 +18,7 @@ use std::rc::Rc;
 
 use gangway_diagnostics::Span;
 
+pub use liveness::Fate;
 pub use mentions::root_name;
 pub use scope::{Entry, ScopeId, Scopes};
 
@@ -33,6 +35,7 @@ pub struct Program<'a> {
     pub kinds: DefaultKinds,
     pub unit: &'a str,
     pub deep_copy: bool,
+    pub stdpar: bool,
     pub model: Model,
     pub scopes: Scopes<'a>,
     pub output: Output,
@@ -82,6 +85,7 @@ impl<'a> Program<'a> {
             kinds: request.kinds,
             unit: request.unit,
             deep_copy: request.deep_copy,
+            stdpar: request.stdpar,
             model: Model::default(),
             scopes: Scopes::default(),
             output,

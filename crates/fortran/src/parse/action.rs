@@ -146,8 +146,10 @@ impl Cursor<'_> {
         } else {
             self.expect("concurrent")?;
             let mut header = self.concurrent()?;
+            let start = self.mark();
             while !self.is_at_end() {
                 header.locality.push(self.locality()?);
+                header.locality_start = Some(self.extent_from(start).start);
             }
             LoopControl::Concurrent(Box::new(header))
         })
@@ -155,7 +157,9 @@ impl Cursor<'_> {
 
     pub fn concurrent(&mut self) -> Parsed<Concurrent> {
         self.parenthesised(|inside| {
+            let start = inside.mark();
             let ty = inside.leading_type()?;
+            let type_extent = ty.as_ref().map(|_| inside.extent_from(start));
             let (mut counters, mut mask) = (vec![inside.counter(":")?], None);
             while mask.is_none() && inside.eat(",") {
                 if inside.clone().keyword().is_some() {
@@ -164,7 +168,7 @@ impl Cursor<'_> {
                     mask = Some(inside.expr()?);
                 }
             }
-            Ok(Concurrent { ty, counters, mask, locality: Vec::new() })
+            Ok(Concurrent { ty, counters, mask, locality: Vec::new(), type_extent, locality_start: None })
         })
     }
 

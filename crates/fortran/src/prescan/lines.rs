@@ -19,7 +19,8 @@ pub fn load(request: &Request, files: &mut SourceMap) -> (Vec<u8>, Vec<Line>, bo
     let mut loader = Loader { request, files, bytes: Vec::new(), lines: Vec::new(), open: Vec::new() };
     loader.add_file(request.path, request.source);
     let Loader { mut bytes, lines, .. } = loader;
-    let uncommented = lines.iter().filter(|line| uncomment(&mut bytes[line.bytes.clone()], request.form)).count();
+    let uncommented =
+        lines.iter().filter(|line| request.openacc && uncomment(&mut bytes[line.bytes.clone()], request.form)).count();
     (bytes, lines, uncommented > 0)
 }
 

@@ -143,7 +143,7 @@ impl Source {
 /// What follows `!$`, or in fixed form `c$` or `*$`.
 fn sentinel(after_dollar: &[u8], request: &Request) -> Option<Sentinel> {
     match after_dollar.get(..3)? {
-        name if name.eq_ignore_ascii_case(b"acc") => Some(Sentinel::Acc),
+        name if name.eq_ignore_ascii_case(b"acc") && request.openacc => Some(Sentinel::Acc),
         name if name.eq_ignore_ascii_case(b"omp") && request.openmp => Some(Sentinel::Omp),
         _ => None,
     }

@@ -114,6 +114,9 @@ pub struct Concurrent {
     pub counters: Vec<Counter>,
     pub mask: Option<Expr>,
     pub locality: Vec<Locality>,
+    /// Where the type is written with its `::`, and where the locality starts.
+    pub type_extent: Option<Extent>,
+    pub locality_start: Option<Position>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -175,6 +178,18 @@ pub struct Io {
     /// For `print`, and `read` with no parentheses, the format alone.
     pub control: Vec<Argument>,
     pub items: Vec<Expr>,
+}
+
+impl Concurrent {
+    /// Whether gfortran 12 refuses it.
+    pub fn is_beyond_gfortran(&self) -> bool {
+        self.ty.is_some() || !self.locality.is_empty()
+    }
+}
+
+/// Whether one of the statements, or of those inside them, passes the test.
+pub fn any_statement(block: &[Statement], test: &impl Fn(&StatementKind) -> bool) -> bool {
+    block.iter().any(|it| test(&it.kind) || it.blocks().into_iter().any(|inner| any_statement(inner, test)))
 }
 
 impl Statement {

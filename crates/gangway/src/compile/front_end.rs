@@ -95,6 +95,8 @@ impl Job<'_> {
             debug_lines: self.options.has("-fd-lines-as-code"),
             kinds: self.default_kinds()?,
             deep_copy: self.options.gpu.deep_copy,
+            openacc: self.options.models.openacc,
+            stdpar: self.options.models.stdpar,
             openmp: self.options.has_openmp(),
             unit,
         };
