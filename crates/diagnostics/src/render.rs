@@ -1,4 +1,4 @@
-use std::fmt::Write;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -32,17 +32,16 @@ pub fn render(report: &Report, sources: &SourceMap, colored: bool) -> String {
 
 /// One `file:line: text` line for each distinct remark, in the order of the source.
 pub fn render_remarks(remarks: &[Remark], sources: &SourceMap) -> String {
-    let mut sorted: Vec<&Remark> = remarks.iter().collect();
-    sorted.sort_by_key(|remark| (remark.span.file, remark.span.line));
-    let mut text = String::new();
-    for same_line in sorted.chunk_by(|a, b| (a.span.file, a.span.line) == (b.span.file, b.span.line)) {
-        for (index, remark) in same_line.iter().enumerate() {
-            if same_line[..index].iter().all(|earlier| earlier.text != remark.text) {
-                let _ = writeln!(text, "{}: {}", sources.locate(remark.span), remark.text);
-            }
-        }
-    }
-    text
+    let line = |remark: &Remark| format!("{}: {}\n", sources.locate(remark.span), remark.text);
+    distinct_in_source_order(remarks).into_iter().map(line).collect()
+}
+
+pub(crate) fn distinct_in_source_order(remarks: &[Remark]) -> Vec<&Remark> {
+    let mut seen = HashSet::new();
+    let is_new = |remark: &&Remark| seen.insert((remark.span.file, remark.span.line, remark.text.clone()));
+    let mut distinct: Vec<&Remark> = remarks.iter().filter(is_new).collect();
+    distinct.sort_by_key(|remark| (remark.span.file, remark.span.line));
+    distinct
 }
 
 /// The span's line, and the part of it to underline.

@@ -9,6 +9,7 @@ mod cache;
 mod compile;
 mod cuda_libraries;
 mod error;
+mod explain;
 mod gcc;
 mod guard;
 mod info;
@@ -56,6 +57,11 @@ enum Command {
         #[arg(long)]
         runtime: bool,
     },
+    /// Explain an error or a warning of the compilers
+    Explain {
+        /// What stands in the message's brackets, such as `unknown-clause`. Without it, all codes are listed
+        code: Option<String>,
+    },
 }
 
 pub fn gangway_main() -> ExitCode {
@@ -64,6 +70,7 @@ pub fn gangway_main() -> ExitCode {
         Command::Run { words } => run::run(console, &words),
         Command::Info { runtime: true } => info::print_runtime().map(|()| 0),
         Command::Info { runtime: false } => info::print_all().map(|()| 0),
+        Command::Explain { code } => explain::explain(code.as_deref()).map(|()| 0),
     })
 }
 

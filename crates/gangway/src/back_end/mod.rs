@@ -43,7 +43,10 @@ impl<'a> BackEnd<'a> {
 
     /// Fails if there are errors, or warnings under `-Werror`.
     pub fn report(&self, diagnostics: &Diagnostics, sources: &SourceMap) -> Result<()> {
-        let render = |report| gangway_diagnostics::render(report, sources, self.console.colored);
+        let render = |report| match self.options.remarks {
+            Remarks::Json => gangway_diagnostics::render_json(report, sources),
+            Remarks::Off | Remarks::Text => gangway_diagnostics::render(report, sources, self.console.colored),
+        };
         let is_quiet = self.options.has("-w");
         let shown = diagnostics.reports().iter().filter(|report| report.severity == Severity::Error || !is_quiet);
         let text: String = shown.map(render).collect();
@@ -54,8 +57,12 @@ impl<'a> BackEnd<'a> {
             self.console.error(&Error::Message("`-Werror` makes these warnings errors".into()));
             return Err(Error::Reported);
         }
-        if self.options.remarks != Remarks::Off {
-            self.console.relay(gangway_diagnostics::render_remarks(diagnostics.remarks(), sources));
+        match self.options.remarks {
+            Remarks::Off => {}
+            Remarks::Text => self.console.relay(gangway_diagnostics::render_remarks(diagnostics.remarks(), sources)),
+            Remarks::Json => {
+                self.console.relay(gangway_diagnostics::render_remarks_json(diagnostics.remarks(), sources))
+            }
         }
         Ok(())
     }

@@ -193,3 +193,21 @@ fn the_cache_spares_work_and_is_never_needed() {
     assert_eq!(runs_after("-lm"), 3);
     project.run("GANGWAY_CACHE=sum.c/cache gwcc -acc=emu sum.c").succeeds_quietly();
 }
+
+#[test]
+fn the_report_for_tools_has_the_same_lines_as_json() {
+    let project = Project::new(&[("s\"um.c", SUM_C), ("wrong.c", &SUM_C.replace("reduction", "reductoin"))]);
+    let objects = |file: &str| {
+        let report = project.run(&format!("gwcc -acc=multicore -Minfo=json -c {file}")).stderr;
+        report.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<serde_json::Value>>()
+    };
+    let as_text = |remark: &serde_json::Value| {
+        format!("{}:{}: {}\n", remark["file"].as_str().unwrap(), remark["line"], remark["message"].as_str().unwrap())
+    };
+    let text: String = objects("s\"um.c").iter().map(as_text).collect();
+    assert_eq!(project.run("gwcc -acc=multicore -Minfo -c s\"um.c").says("um.c:5: ").stderr, text);
+
+    let [error] = &objects("wrong.c")[..] else { panic!("there should be one error") };
+    let fields = [&error["kind"], &error["code"], &error["help"][0]];
+    assert_eq!(fields, ["error", "unknown-clause", "did you mean `reduction`?"]);
+}

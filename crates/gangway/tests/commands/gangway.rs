@@ -1,15 +1,16 @@
 //! `gangway run` and `gangway info`.
 
 use std::fs;
-use std::path::Path;
 
-use crate::project::{Project, SCALE_F90, USE_SCALE_F90};
+use gangway_harness::repository;
+
+use crate::project::{Project, SCALE_F90, SUM_C, USE_SCALE_F90};
 
 #[test]
 fn every_example_prints_what_it_prints_without_directives() {
     let project = Project::new(&[]);
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples")).unwrap() {
-        let example = entry.unwrap().path();
+    let entries = fs::read_dir(repository().join("examples")).unwrap().map(|entry| entry.unwrap().path());
+    for example in entries.filter(|path| path.is_file()) {
         project.finish(project.command("gfortran -O2").arg(&example)).succeeds_quietly();
         let serial = project.run("./a.out").stdout;
         project.finish(project.command("GANGWAY_NOTIFY=1 gangway run").arg(&example)).prints(&serial).says("launch");
@@ -50,4 +51,15 @@ fn info_tells_what_is_there_and_how_to_get_the_rest() {
     let lacking = project.run("GANGWAY_NVRTC=absent GANGWAY_FC=absent gangway info").stdout;
     assert!(row(&lacking, "NVRTC").starts_with("missing") && lacking.contains("nvidia-cuda-nvrtc"), "{lacking}");
     assert!(row(&lacking, "gfortran").starts_with("missing") && lacking.contains("apt-get install gfortran"));
+}
+
+#[test]
+fn explain_knows_the_code_that_a_message_gives() {
+    let project = Project::new(&[("sum.c", &SUM_C.replace("reduction", "reductoin"))]);
+    let message = project.run("gwcc -acc -c sum.c").stderr;
+    let pasted = message.split(' ').next().unwrap();
+    let entry = project.run(&format!("gangway explain {pasted}")).succeeds_quietly().stdout.clone();
+    assert!(entry.starts_with("unknown-clause\n\nNo directive has a clause") && !entry.contains("## "), "{entry}");
+    assert!(project.run("gangway explain").stdout.lines().any(|code| code == "unknown-directive"));
+    project.run("gangway explain unknwon-clause").exits(1).says("the nearest is `unknown-clause`");
 }

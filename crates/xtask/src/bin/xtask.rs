@@ -4,6 +4,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
 use gangway_harness::{Device, Folder, Toolchain, bench, programs, repository};
+use xtask::{diagnostics_page, dist};
 
 /// The project's chores. docs/testing.md describes them.
 #[derive(Parser)]
@@ -26,6 +27,10 @@ enum Task {
         #[arg(long)]
         small: bool,
     },
+    /// Writes docs/diagnostics.md from the comments in the source
+    Docs,
+    /// Builds the release archive, in target/dist
+    Dist,
 }
 
 #[derive(Args)]
@@ -53,6 +58,15 @@ fn main() -> Result<ExitCode> {
     let folder = match Task::parse() {
         Task::PackTests { build, names } => pack_tests(&build, &names)?,
         Task::PackBench(bench) => pack_bench(&bench)?,
+        Task::Docs => {
+            std::fs::write(diagnostics_page::path(), diagnostics_page::text()?)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        Task::Dist => {
+            let built = build_gangway(false)?;
+            println!("{}", dist::pack(&built, &built.with_file_name("dist"))?.display());
+            return Ok(ExitCode::SUCCESS);
+        }
         Task::Bench { bench, small } => {
             let mut runner = Command::new(pack_bench(&bench)?.root().join("run"));
             let status = runner.args(small.then_some("--small")).args(&bench.cases).status()?;
@@ -85,21 +99,23 @@ fn pack_bench(Bench { build, device, cases }: &Bench) -> Result<Folder> {
 
 /// Builds Gangway and the runner `run-KIND`, and starts the folder `packed/KIND`.
 fn prepare(build: &Build, kind: &str) -> Result<(Folder, Toolchain)> {
+    let built = build_gangway(build.debug)?;
+    let runner = built.join(format!("run-{kind}"));
+    let mut toolchain = Toolchain::beside(&runner);
+    toolchain.flags.extend(build.gpu.iter().map(|gpu| format!("-gpu={gpu}")));
+    let folder = Folder::at(built.with_file_name("packed").join(kind));
+    let toolchain = folder.prepare(&toolchain, &runner)?;
+    Ok((folder, toolchain))
+}
+
+/// Gives the folder of the commands.
+fn build_gangway(debug: bool) -> Result<PathBuf> {
     // Before the build, which may replace this program.
     let target = target_folder()?;
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo
-        .current_dir(repository())
-        .args(["build", "--workspace", "--bins"])
-        .args((!build.debug).then_some("--release"));
+    cargo.current_dir(repository()).args(["build", "--workspace", "--bins"]).args((!debug).then_some("--release"));
     ensure!(cargo.status().context("cannot run cargo")?.success(), "Gangway does not build");
-
-    let runner = target.join(if build.debug { "debug" } else { "release" }).join(format!("run-{kind}"));
-    let mut toolchain = Toolchain::beside(&runner);
-    toolchain.flags.extend(build.gpu.iter().map(|gpu| format!("-gpu={gpu}")));
-    let folder = Folder::at(target.join("packed").join(kind));
-    let toolchain = folder.prepare(&toolchain, &runner)?;
-    Ok((folder, toolchain))
+    Ok(target.join(if debug { "debug" } else { "release" }))
 }
 
 fn target_folder() -> Result<PathBuf> {
