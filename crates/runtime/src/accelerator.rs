@@ -68,6 +68,10 @@ impl Accelerator {
         Ok(self)
     }
 
+    pub fn is_started(&self) -> bool {
+        self.started_modules.load(Ordering::Acquire) != STOPPED
+    }
+
     #[cold]
     fn start_modules(&self, origin: Origin) -> Result<()> {
         events::load_tools()?;

@@ -64,7 +64,16 @@ pub fn current_number(kind: Kind) -> usize {
 impl Choice {
     /// There is one CPU, whichever GPU the environment names.
     fn number(&self, kind: Kind) -> usize {
-        self.numbers[kind as usize].unwrap_or(if kind.is_gpu() { settings().device_number } else { 0 })
+        self.numbers[kind as usize].unwrap_or_else(|| if kind.is_gpu() { default_gpu(kind) } else { 0 })
+    }
+}
+
+/// The MPI ranks of one machine take its GPUs in turn.
+fn default_gpu(kind: Kind) -> usize {
+    match (settings().device_number, settings().local_rank) {
+        (Some(number), _) => number,
+        (None, 0) => 0,
+        (None, rank) => devices(kind).map_or(0, |all| rank % all.len()),
     }
 }
 

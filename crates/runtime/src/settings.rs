@@ -9,11 +9,21 @@ use crate::report;
 
 const DEFAULT_EMU_MEMORY: usize = 8 << 30;
 const MAX_EMU_DEVICES: usize = 64;
+/// Set by Open MPI, MPICH, MVAPICH, Cray's launcher and Slurm. Slurm's is last, since `mpirun` inherits it.
+const LOCAL_RANK: [&str; 5] = [
+    "OMPI_COMM_WORLD_LOCAL_RANK",
+    "MPI_LOCALRANKID",
+    "MV2_COMM_WORLD_LOCAL_RANK",
+    "PALS_LOCAL_RANKID",
+    "SLURM_LOCALID",
+];
 
 #[derive(Debug, PartialEq)]
 pub struct Settings {
     pub device_kind: Option<Kind>,
-    pub device_number: usize,
+    pub device_number: Option<usize>,
+    /// Among the MPI ranks on this machine.
+    pub local_rank: usize,
     pub cores: Option<u32>,
     pub instructions: Instructions,
     pub logs_launches: bool,
@@ -39,7 +49,8 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
         let emu_devices = |text: &str| parse(text).filter(|count| (1..=MAX_EMU_DEVICES).contains(count));
         Ok(Settings {
             device_kind: self.get("ACC_DEVICE_TYPE", "nvidia, multicore, host or emu", parse)?,
-            device_number: self.get("ACC_DEVICE_NUM", NUMBER, parse)?.unwrap_or(0),
+            device_number: self.get("ACC_DEVICE_NUM", NUMBER, parse)?,
+            local_rank: LOCAL_RANK.iter().find_map(|name| parse(&self.0(name)?)).unwrap_or(0),
             cores: self.get("ACC_NUM_CORES", "a number from 1 up", |text| parse(text).filter(|&cores| cores > 0))?,
             instructions: self.get("GANGWAY_CPU", "baseline, avx2 or avx512", parse)?.unwrap_or(Instructions::Avx512),
             logs_launches: notify & 1 != 0,

@@ -1,6 +1,7 @@
 //! The link. If device code calls into other files, a first link gathers their IR, and a second adds the finished code.
 
 pub mod carried;
+mod mpi;
 mod runtime;
 
 use std::collections::HashMap;
@@ -22,10 +23,14 @@ use carried::Carried;
 pub use runtime::run_path;
 
 /// `words` are all that GCC would need if there were no directives.
-pub fn link(driver: Language, console: Console, options: &Options, words: Vec<OsString>) -> Result<()> {
+pub fn link(driver: Language, console: Console, options: &Options, mut words: Vec<OsString>) -> Result<()> {
     let is_query = options.inputs().next().is_none() && options.values("-l").next().is_none();
     if is_query || options.has("-r") || options.has("-nostdlib") {
         return Gcc::new(driver).args(words).run();
+    }
+    let scratch = Scratch::new()?;
+    if let Some(mpicc) = &options.staged_mpi {
+        words.insert(0, mpi::staging_layer(mpicc, &scratch)?.into());
     }
     let command = |finished: Vec<PathBuf>| {
         let words = runtime::add(options, finished.into_iter().map(Into::into).chain(words.clone()).collect())?;
@@ -39,7 +44,6 @@ pub fn link(driver: Language, console: Console, options: &Options, words: Vec<Os
         if !program.files.iter().any(|file| file.carried.is_open) {
             return Ok(());
         }
-        let scratch = Scratch::new()?;
         let second = command(guard::guarded(output, || program.finish(console, &scratch))?)?.capture()?;
         // The first link has given the warnings.
         if !second.status.success() {

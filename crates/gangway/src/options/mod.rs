@@ -87,6 +87,8 @@ pub struct Options {
     /// As `-cudalib=` names them.
     pub cuda_libraries: Vec<String>,
     pub static_runtime: bool,
+    /// Under `-stage-mpi`, MPI's compiler for C.
+    pub staged_mpi: Option<OsString>,
     /// About the command line itself.
     pub warnings: Vec<String>,
     lists: offload::Lists,

@@ -75,6 +75,7 @@ const GANGWAY: &[Spec] = &[
     flag("-Minfo", OptionalValue, Set(offload::set_remarks)),
     flag("-fopt-info", Joined, Set(offload::set_gcc_remarks)),
     flag("-static-libgangway", Alone, Set(set_static_runtime)),
+    flag("-stage-mpi", OptionalValue, Set(set_staged_mpi)),
 ];
 
 const GCC: &[Spec] = &[
@@ -179,6 +180,11 @@ fn set_output(options: &mut Options, path: &OsStr) -> Result<(), String> {
 
 fn set_language(options: &mut Options, name: &OsStr) -> Result<(), String> {
     options.forced_language = (name != "none").then(|| name.to_owned());
+    Ok(())
+}
+
+fn set_staged_mpi(options: &mut Options, mpicc: &OsStr) -> Result<(), String> {
+    options.staged_mpi = Some(if mpicc.is_empty() { "mpicc".into() } else { mpicc.into() });
     Ok(())
 }
 

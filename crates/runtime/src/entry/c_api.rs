@@ -146,6 +146,12 @@ routines! {
         |call| call.on(queue).copy_between_devices((to, to_device), (from, from_device), bytes);
 }
 
+/// For the layer that `-stage-mpi` links.
+#[unsafe(no_mangle)]
+extern "C" fn gangway_is_device_address(address: usize) -> i32 {
+    or_stop(Call::new("MPI").origin, || routines::is_device_address(address)).into()
+}
+
 // CUDA's handles. A `CUdevice` is its ordinal.
 routines! {
     fn acc_get_current_cuda_device() -> usize =

@@ -237,6 +237,17 @@ fn device_side(work: &Work, address: usize, parameter: &'static CStr) -> Result<
     }
 }
 
+/// Whether the host cannot read it. This starts no device.
+pub fn is_device_address(address: usize) -> Result<bool> {
+    let gpu = selection::discovered().filter(|accelerator| accelerator.kind.is_gpu() && accelerator.is_started());
+    for accelerator in gpu {
+        if matches!(accelerator.device.memory_at(address)?, Memory::Device) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 pub fn device_count(device_type: i32) -> i32 {
     selection::kind_of(device_type).and_then(selection::devices).map_or(0, |devices| devices.len() as i32)
 }
