@@ -1,7 +1,11 @@
 //! The four commands, as a user or a build system calls them.
 
+mod build_systems;
 mod building;
 mod failures;
 mod gangway;
+mod inputs;
 mod linking;
+mod mpi;
 mod project;
+mod shipping;

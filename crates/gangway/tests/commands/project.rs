@@ -69,6 +69,12 @@ impl Project {
         fs::write(self.path(name), text).unwrap();
     }
 
+    pub fn copy_example(&self, folder: &str) {
+        for file in fs::read_dir(gangway_harness::repository().join("examples").join(folder)).unwrap().flatten() {
+            fs::copy(file.path(), self.path("").join(file.file_name())).unwrap();
+        }
+    }
+
     /// Another process writes it, because a test thread's child could inherit our handle and keep the file busy.
     pub fn write_script(&self, name: &str, body: &str) -> PathBuf {
         self.write("script.txt", format!("#!/bin/sh\n{body}\n"));
