@@ -18,15 +18,21 @@ pub struct Clauses<'b, 'p, 'a> {
     body: &'b mut Body<'p, 'a>,
     /// If so, the host source evaluates the expressions, which can then be any Fortran.
     is_on_host: bool,
+    /// If not, the items need not have the types by which device code knows their variables.
+    has_body: bool,
 }
 
 impl<'b, 'p, 'a> Clauses<'b, 'p, 'a> {
     pub fn on_host(body: &'b mut Body<'p, 'a>) -> Self {
-        Self { body, is_on_host: true }
+        Self { body, is_on_host: true, has_body: true }
+    }
+
+    pub fn of_data_directive(body: &'b mut Body<'p, 'a>) -> Self {
+        Self { body, is_on_host: true, has_body: false }
     }
 
     pub fn on_device(body: &'b mut Body<'p, 'a>) -> Self {
-        Self { body, is_on_host: false }
+        Self { body, is_on_host: false, has_body: true }
     }
 
     fn subscripting(&self) -> Subscripting<'p, 'a> {
@@ -46,7 +52,11 @@ impl Operands<syntax::Expr, syntax::Expr> for Clauses<'_, '_, '_> {
     }
 
     fn items(&mut self, var: &syntax::Expr, action: Action) -> Lowered<Vec<DataItem>> {
-        self.body.items(var, action)
+        let items = self.body.items(var, action)?;
+        if self.has_body {
+            return Ok(items);
+        }
+        items.into_iter().map(|item| self.body.with_dynamic_size(item, var)).collect()
     }
 
     fn reduction(&mut self, var: &syntax::Expr, op: ReductionOp) -> Lowered<Reduction> {

@@ -7,8 +7,8 @@ use gangway_ir::{self as ir, Action, Compute, ComputeKind, DataDefault};
 use super::Body;
 use super::clauses::{Clauses, has_member};
 use super::value::Value;
-use crate::model::Type;
-use crate::names::{Fate, Var, root_name};
+use crate::model::{Storage, Symbol, Type};
+use crate::names::{Fate, Var, pointers_aimed_first, root_name};
 use crate::refusals::{PrivateReadAfter, Result, unsupported};
 use crate::syntax::{self, Construct, Directive, Statement, StatementKind, any_statement};
 
@@ -39,7 +39,9 @@ impl<'a> Body<'_, 'a> {
                 directive.reductions.iter().any(|(_, it)| it.as_name().is_some() && it.as_name() == operand.as_name())
             };
             let private = body.private_copies(directive.private.iter().filter(|it| !is_reduced(it)), &construct.body);
-            let private = body.recover(private).unwrap_or_default();
+            let mut private = body.recover(private).unwrap_or_default();
+            let aimed = body.aimed_pointers(construct)?;
+            private.splice(0..0, aimed);
             body.rebinding(private, |body| {
                 if directive.looping.is_some() {
                     return body.directed_loop(construct);
@@ -56,6 +58,23 @@ impl<'a> Body<'_, 'a> {
         self.block.extend(waits);
         self.warn_of_lost_values(statement, construct);
         self.finish_compute(statement, Some(&construct.directive), compute, enclosing)
+    }
+
+    /// A pointer that is given a target before any other use is a temporary, and private as other scalars are.
+    fn aimed_pointers(&mut self, construct: &'a Construct) -> Result<Vec<(Var, Value)>> {
+        let mut pointers = Vec::new();
+        for name in pointers_aimed_first(&construct.body) {
+            let Ok(Some(Symbol::Variable(variable))) = self.program.lookup(self.scope, name, self.span) else {
+                continue;
+            };
+            let var = Var(variable);
+            if var.attributes.pointer && var.storage == Storage::Local {
+                let pointer = self.local_pointer(&var)?;
+                self.note_aliasing(&var, &pointer)?;
+                pointers.push((var, pointer));
+            }
+        }
+        Ok(pointers)
     }
 
     /// Emits a construct whose clauses and body are lowered.

@@ -158,6 +158,9 @@ impl<'p, 'a> Body<'p, 'a> {
             let undefined = || invalid(format!("the member `{}` has no value", component.name), self.span);
             return members.swap_remove(index).ok_or_else(undefined);
         }
+        if self.is_scratch() {
+            return self.placeholder(component);
+        }
         if let Type::Unsupported(what) = &component.ty {
             return Err(unsupported(format!("`{}`, which is {what},", component.name), self.span));
         }

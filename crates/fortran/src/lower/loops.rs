@@ -155,7 +155,8 @@ impl<'a> Body<'_, 'a> {
             }
             lowered.order = LoopOrder::Seq;
         }
-        written.attach(lowered, counted)
+        // An inner loop that was refused is missing from the nest.
+        written.attach(lowered, counted).or_else(|report| if self.has_errors() { Ok(()) } else { Err(report) })
     }
 }
 

@@ -20,6 +20,7 @@ mod intrinsics;
 mod launcher;
 mod loops;
 mod overlap;
+mod polymorphic;
 mod print;
 mod routine;
 mod statement;
@@ -29,7 +30,7 @@ mod variables;
 
 use std::collections::HashMap;
 
-use gangway_diagnostics::{Report, Span};
+use gangway_diagnostics::{Report, Severity, Span};
 use gangway_ir::{self as ir, Block, Expr, Function, FunctionKind, GlobalId, RecordId, Stmt, StmtKind, VarId};
 
 pub use units::lower_file;
@@ -192,6 +193,10 @@ impl<'p, 'a> Body<'p, 'a> {
         lower: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         self.framed(self.scope, Frame { values: values.into_iter().collect(), ..Frame::default() }, lower)
+    }
+
+    fn has_errors(&self) -> bool {
+        self.errors.iter().any(|report| report.severity == Severity::Error)
     }
 
     /// Notes an error, and goes on.

@@ -145,7 +145,7 @@ impl<'a> Walker<'_, '_, 'a> {
             return;
         }
         let call = self.launcher(scope, directive.span, |body| {
-            let statements = directive.parsed.statements(&mut Clauses::on_host(body))?;
+            let statements = directive.parsed.statements(&mut Clauses::of_data_directive(body))?;
             let parts = match directive.parsed.name {
                 Name::Data | Name::EnterData => [statements, body.deep_copies(directive, DataOperation::Enter)?],
                 Name::Update => [statements, body.deep_copies(directive, DataOperation::Update)?],

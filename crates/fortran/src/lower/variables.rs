@@ -7,7 +7,7 @@ use super::constant::{LARGEST_CONSTANT, known, not_constant};
 use super::value::{Dimension, Geometry, Part, Value, is_nonzero, one, packed_strides, trip_count, zero};
 use super::{Body, Role};
 use crate::layout::descriptor;
-use crate::model::{Bound, Literal, Shape, Storage, Type, Variable};
+use crate::model::{Attributes, Bound, Literal, Shape, Storage, Type, Variable};
 use crate::names::{Entry, ScopeId, Var};
 use crate::refusals::{Result, unsupported};
 use crate::syntax::{self, DataValue, Initial};
@@ -68,13 +68,21 @@ impl<'a> Body<'_, 'a> {
             (Storage::Parameter, _) => body.constant(var),
             (Storage::Local | Storage::Saved | Storage::Dummy, _) if owner.is_some() => body.local(var),
             (_, Role::Launcher(site)) => body.capture(var, name, site),
-            (_, Role::Scratch) => body.described(var, |body, _, ty| Ok(body.declare("", ty, None))),
+            (_, Role::Scratch) => body.placeholder(var),
             (Storage::Module { .. } | Storage::Common { .. }, Role::Routine) => body.static_variable(var),
             (_, Role::Routine) => body.import(var),
         })?;
         self.note_aliasing(var, &value)?;
         self.frames[owner.unwrap_or(0)].values.insert(var.clone(), value.clone());
         Ok(value)
+    }
+
+    /// A value of which only the type and the declared bounds mean anything.
+    pub(super) fn placeholder(&mut self, variable: &Variable) -> Result<Value> {
+        let attributes = Attributes { polymorphic: false, ..variable.attributes };
+        self.described(&Variable { attributes, values: None, ..variable.clone() }, |body, _, ty| {
+            Ok(body.declare("", ty, None))
+        })
     }
 
     /// Lowers as at the start of a frame.

@@ -20,6 +20,23 @@ pub(super) fn names_in(block: &[Statement]) -> HashSet<&str> {
     names
 }
 
+/// The names whose first mention is as the pointer of a pointer assignment.
+pub fn pointers_aimed_first(block: &[Statement]) -> Vec<&str> {
+    fn search<'a>(block: &'a [Statement], seen: &mut HashSet<&'a str>, aimed: &mut Vec<&'a str>) {
+        for statement in block {
+            if let StatementKind::PointerAssign(it) = &statement.kind {
+                let pointer = if let ExprKind::Apply(base, _) = &it.target.kind { base } else { &it.target };
+                aimed.extend(pointer.as_name().filter(|name| !seen.contains(name) && !expr_mentions(&it.value, name)));
+            }
+            Names(|name| seen.extend([name])).statement(&statement.kind);
+            statement.blocks().into_iter().for_each(|inner| search(inner, seen, aimed));
+        }
+    }
+    let mut aimed = Vec::new();
+    search(block, &mut HashSet::new(), &mut aimed);
+    aimed
+}
+
 /// Without the blocks inside it.
 pub(super) fn heading_mentions(statement: &StatementKind, name: &str) -> bool {
     let mut is_found = false;

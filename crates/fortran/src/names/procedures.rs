@@ -126,9 +126,10 @@ impl<'a> Program<'a> {
         }
         let is_separate = header.is_some_and(|header| header.prefixes.contains(&Prefix::Module));
         let host = self.scopes[scope].parent.filter(|_| is_separate || !self.scopes[scope].is_interface_body);
-        Ok(match host.map(|host| self.scopes[host].module_name()) {
+        Ok(match host.map(|host| self.scopes[host].module_name().zip(self.scopes[host].symbol_prefix())) {
             None => format!("{name}_"),
-            Some(Some(module)) => format!("__{module}_MOD_{name}"),
+            Some(Some((module, _))) if is_separate => format!("__{module}_MOD_{name}"),
+            Some(Some((_, prefix))) => prefix + name,
             // An internal procedure has no symbol that another file could know.
             Some(None) => format!("{name}_{}_{}", self.unit, scope.index()),
         })

@@ -105,6 +105,13 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// How gfortran's symbols spell a module or a submodule.
+    pub fn symbol_prefix(&self) -> Option<String> {
+        let (module, unit) = (self.module_name()?, self.unit?);
+        let submodule = if unit.kind == UnitKind::Module { String::new() } else { format!(".{}", unit.name.text) };
+        Some(format!("__{module}{submodule}_MOD_"))
+    }
+
     /// Its `declare` and `routine` directives.
     pub fn directives(&self) -> impl Iterator<Item = &'a Directive> + use<'a> {
         self.declarations.iter().filter_map(|declaration| match &declaration.kind {

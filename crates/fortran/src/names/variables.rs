@@ -168,9 +168,10 @@ impl<'a> Program<'a> {
                 symbol: self.common_symbol(scope, block)?,
                 offset: self.common_offset(scope, block, variable),
             }
-        } else if let Some(module) = self.scopes[scope].module_name() {
+        } else if let Some((module, prefix)) = self.scopes[scope].module_name().zip(self.scopes[scope].symbol_prefix())
+        {
             let label = self.binding_label(scope, name, &entry.attributes)?;
-            Storage::Module { module: module.to_owned(), symbol: label.unwrap_or(format!("__{module}_MOD_{name}")) }
+            Storage::Module { module: module.to_owned(), symbol: label.unwrap_or(prefix + name) }
         } else if !entry.is_result && (saves_all || is_initialized || entry.has(&Attribute::Save)) {
             Storage::Saved
         } else {

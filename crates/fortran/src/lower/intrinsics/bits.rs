@@ -2,12 +2,12 @@
 
 use gangway_ir::{self as ir, BinaryOp as Op, Expr, MathFn, UnaryOp};
 
-use super::{Call, Family, Lower, elemental, whole};
+use super::{Call, Family, Lower, elemental};
 use crate::lower::Body;
 use crate::lower::evaluate::evaluated;
 use crate::lower::value::{Scalar, Value, is_nonzero, zero};
 use crate::model::Type;
-use crate::refusals::{Result, unsupported};
+use crate::refusals::Result;
 
 pub const TABLE: &[Family] = &[
     elemental("iand and", "i j", |body, call| bitwise(body, call, Op::BitAnd)),
@@ -50,7 +50,6 @@ pub const TABLE: &[Family] = &[
     elemental("poppar", "i", |body, call| count(body, call, MathFn::PopCount, 1)),
     elemental("leadz", "i", |body, call| count(body, call, MathFn::LeadingZeros, -1)),
     elemental("trailz", "i", |body, call| count(body, call, MathFn::TrailingZeros, -1)),
-    whole("transfer", "source mold size?", transfer),
     Family { names: "mvbits", dummies: "from frompos len to topos", lower: Lower::Subroutine(move_bits) },
 ];
 
@@ -146,24 +145,4 @@ fn move_bits(body: &mut Body, call: &Call) -> Result<()> {
     let field = left(and(right(bits(call, 0)?, call.integer(1)?), mask.clone()), at.clone());
     let result = like_first(body, call, or(and(bits(call, 3)?, inverse(left(mask, at))), field))?;
     body.store(&call.value(3)?, &result)
-}
-
-/// Between scalars of one size.
-fn transfer(body: &mut Body, call: &Call) -> Result<Value> {
-    let refusal =
-        || unsupported("`transfer` other than between integer, real or logical scalars of one size", call.span);
-    let (Value::Scalar(source), Value::Scalar(mold), None) = (call.value(0)?, call.value(1)?, call.optional(2)) else {
-        return Err(refusal());
-    };
-    let to = body.value_type(&mold.ty)?;
-    match (&source.expr.ty, &to) {
-        (from, to) if from == to => Ok(Value::of(mold.ty, source.expr)),
-        (ir::Type::Int { bytes: a, .. }, ir::Type::Float { bytes: b })
-        | (ir::Type::Float { bytes: a }, ir::Type::Int { bytes: b, .. })
-            if a == b =>
-        {
-            Ok(Value::of(mold.ty, Expr::math(MathFn::Reinterpret, vec![source.expr], to)))
-        }
-        _ => Err(refusal()),
-    }
 }

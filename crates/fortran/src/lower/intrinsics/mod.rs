@@ -5,6 +5,7 @@ mod inquiry;
 mod numeric;
 mod reductions;
 mod text;
+mod transfer;
 mod transforms;
 
 use gangway_diagnostics::Span;
@@ -58,7 +59,15 @@ struct Call {
 }
 
 fn family_of(name: &str) -> Option<(&'static str, &'static Family)> {
-    let tables = [numeric::TABLE, bits::TABLE, inquiry::TABLE, reductions::TABLE, text::TABLE, transforms::TABLE];
+    let tables = [
+        numeric::TABLE,
+        bits::TABLE,
+        inquiry::TABLE,
+        reductions::TABLE,
+        text::TABLE,
+        transfer::TABLE,
+        transforms::TABLE,
+    ];
     tables
         .into_iter()
         .flatten()
