@@ -69,6 +69,7 @@ impl Session {
         // Otherwise the macros in directives stay unexpanded, and lose their meaning.
         let expand = (*goal == Goal::Preprocess && !targets.is_empty()).then_some("-fopenacc");
         words.splice(..0, expand.iter().chain(self.definitions()).chain(&goal.flag()).map(Into::into));
+        words.extend(self.line_length_flag(&languages).map(Into::into));
         words.extend(search_flags(&languages)?.into_iter().map(Into::into));
         words.extend(cuda_libraries::flags(&self.options)?);
         words.extend(output.iter().flat_map(|output| ["-o".into(), output.into()]));
@@ -85,6 +86,13 @@ impl Session {
             (false, false) => &DEFINE_OPENACC[..1],
             (false, true) => &[],
         }
+    }
+
+    /// Code written for NVIDIA's compiler has lines past column 132, where gfortran before version 14 stops.
+    pub fn line_length_flag(&self, languages: &[Language]) -> Option<&'static str> {
+        let has_chosen = ["-ffree-line-length-", "-std="].iter().any(|flag| self.options.values(flag).next().is_some());
+        let is_fortran = !languages.is_empty() && languages.iter().all(|&language| language == Language::Fortran);
+        (is_fortran && !has_chosen).then_some("-ffree-line-length-none")
     }
 
     fn compile_each(&self) -> Result<()> {

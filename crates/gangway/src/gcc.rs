@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
 
 use crate::error::{Error, OnPath, Result};
 use crate::interrupt::{self, Scratch};
@@ -62,6 +63,17 @@ impl Gcc {
     pub fn answer(self) -> Result<String> {
         let output = self.capture()?;
         Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned())
+    }
+
+    /// The first line of `--version`. GCC is asked once.
+    pub fn version(language: Language) -> Result<&'static str> {
+        static VERSIONS: [OnceLock<String>; Language::ALL.len()] = [const { OnceLock::new() }; Language::ALL.len()];
+        let known = &VERSIONS[language as usize];
+        if let Some(version) = known.get() {
+            return Ok(version);
+        }
+        let version = Self::new(language).arg("--version").answer()?;
+        Ok(known.get_or_init(|| version))
     }
 
     /// Compiles text that Gangway wrote for `source`, so that a failure is Gangway's own.

@@ -86,7 +86,7 @@ fn tools() -> Vec<(String, String)> {
 }
 
 fn describe_compiler(language: Language) -> String {
-    Gcc::new(language).arg("--version").answer().unwrap_or_else(|error| match error {
+    Gcc::version(language).map(str::to_owned).unwrap_or_else(|error| match error {
         Error::MissingCompiler { .. } => format!("missing: {}", error.to_string().replace("  help: ", "")),
         _ => error.to_string(),
     })

@@ -48,10 +48,10 @@ pub fn header_folder() -> Result<PathBuf> {
 
 /// The folder of `openacc.mod`, for the gfortran in use: no other version can read the file.
 pub fn module_folder() -> Result<PathBuf> {
-    let version = Gcc::new(Language::Fortran).arg("-dumpfullversion").answer()?;
+    let version = Gcc::version(Language::Fortran)?;
     let mut hasher = DefaultHasher::new();
-    HOST_MODULE.bytes.hash(&mut hasher);
-    let folder = root()?.join(format!("modules-{version}-{:016x}", hasher.finish()));
+    (version, HOST_MODULE.bytes).hash(&mut hasher);
+    let folder = root()?.join(format!("modules-{:016x}", hasher.finish()));
     if !folder.join("openacc.mod").is_file() {
         compile_modules(&folder)?;
     }

@@ -60,7 +60,7 @@ impl BackEnd<'_> {
 
         // Debug information names the current folder.
         let folder = words.iter().any(|word| word.as_encoded_bytes().starts_with(b"-g")).then(std::env::current_dir);
-        let version = Gcc::new(language).arg("--version").answer()?;
+        let version = Gcc::version(language)?;
         let context = [Gcc::program(language), version.into(), folder.and_then(Result::ok).unwrap_or_default().into()];
         let entry =
             Entry::of(context.iter().chain(&words).map(|word| word.as_encoded_bytes()).chain([text.as_bytes()]));

@@ -24,6 +24,7 @@ impl Job<'_> {
         Ok(gcc
             .args(self.session.definitions())
             .args(flags)
+            .args(self.session.line_length_flag(&[language]))
             .args(build::search_flags(&[language])?)
             .args(cuda_libraries::header_flags(self.options)?))
     }

@@ -13,10 +13,12 @@ pub fn staging_layer(mpicc: &OsStr, scratch: &Scratch) -> Result<PathBuf> {
     let object = source.with_extension("o");
     let mut command = Command::new(mpicc);
     command.args(["-O2", "-fPIC", "-std=gnu11", "-w", "-c"]).arg(source).arg("-o").arg(&object);
+    // MPICH's compilers refuse to run under one another, and one of them may have started this link.
+    command.env_remove("MPICH_RECURSION_CHECK").stdout(Stdio::piped());
     command.env("TMPDIR", scratch.path()).stderr(Stdio::piped());
     let reason = match interrupt::run(&mut command) {
         Ok(output) if output.status.success() => return Ok(object),
-        Ok(output) => String::from_utf8_lossy(&output.stderr).trim_end().to_owned(),
+        Ok(output) => String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim_end().to_owned(),
         Err(error) => error.to_string(),
     };
     Err(Error::Message(format!(

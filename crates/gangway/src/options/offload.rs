@@ -199,7 +199,11 @@ pub(super) fn set_gpu_item(options: &mut Options, item: &str) -> Result<(), Stri
         ("managed" | "unified" | "pinned" | "check" | "autocompare" | "zeroinit" | "mem", _) => {
             return Err(format!("`{item}` is not supported yet"));
         }
-        ("ptxinfo" | "loadcache" | "unroll" | "nounroll" | "llvm" | "nollvm" | "lto" | "time" | "stacklimit", _) => {
+        (
+            "gvmode" | "ptxinfo" | "loadcache" | "unroll" | "nounroll" | "llvm" | "nollvm" | "lto" | "time"
+            | "stacklimit",
+            _,
+        ) => {
             options.ignore(&format!("-gpu={item}"));
         }
         (name, "") if name.starts_with("cuda") => options.ignore(&format!("-gpu={item}")),

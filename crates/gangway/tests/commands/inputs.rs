@@ -59,7 +59,7 @@ fn code_far_larger_than_real_code_builds() {
     let project = Project::new(&[]);
     for (name, text) in large_sources(100) {
         project.write(name, text);
-        project.run(&format!("gwcc -acc=multicore -c {name} {}", line_length(name))).succeeds_quietly();
+        project.run(&format!("gwcc -acc=multicore -c {name}")).succeeds_quietly();
     }
 }
 
@@ -68,12 +68,18 @@ fn code_past_the_limits_is_refused_at_its_line() {
     let project = Project::new(&[("loop.f90", "include 'loop.f90'\n!$acc wait\nend\n")]);
     for (name, text) in large_sources(20_000) {
         project.write(name, text);
-        let build = project.run(&format!("gwcc -acc=multicore -c {name} {}", line_length(name)));
+        let build = project.run(&format!("gwcc -acc=multicore -c {name}"));
         build.exits(1).says(&format!("{name}:"));
     }
     project.run("gwfc -acc -c loop.f90").exits(1).says("loop.f90");
 }
 
-fn line_length(name: &str) -> &'static str {
-    if name.ends_with(".f90") { "-ffree-line-length-none" } else { "-w" }
+#[test]
+fn free_form_lines_have_no_limit_unless_the_user_sets_one() {
+    let project = Project::new(&[("long.f90", &format!("print '(i0)', 1{}\nend\n", " + 1".repeat(99)))]);
+    for flags in ["-O0", "-acc=multicore"] {
+        project.run(&format!("gwfc {flags} long.f90")).succeeds_quietly();
+        project.run("./a.out").prints("100\n");
+        project.run(&format!("gwfc {flags} -ffree-line-length-132 long.f90")).exits(1).says("truncated");
+    }
 }
