@@ -107,6 +107,17 @@ pub struct Capture {
     /// An enclosing `data` construct or a `declare` directive names the variable, so a scalar is not firstprivate,
     /// and `default(none)` is satisfied.
     pub is_declared: bool,
+    /// The program does not read the value that the construct leaves in the variable or array.
+    pub is_dead_after: bool,
+    /// The language promises that what the construct stores in this array, it reaches by no other name.
+    pub is_unaliased: bool,
+}
+
+impl Capture {
+    /// With nothing more known about the variable.
+    pub fn new(var: VarId, passing: Passing) -> Self {
+        Self { var, passing, is_declared: false, is_dead_after: false, is_unaliased: false }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -106,7 +106,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn capture(&mut self, name: &str, ty: Type, passing: Passing, is_declared: bool, text: String) -> Expr {
         let var = self.function.add_var(name, ty, self.span);
         if let Some(captures) = &mut self.captures {
-            captures.list.push(Capture { var, passing, is_declared });
+            captures.list.push(Capture { is_declared, ..Capture::new(var, passing) });
             captures.frame.words.push(text);
         }
         self.function.read(var)

@@ -80,7 +80,7 @@ impl Body<'_, '_> {
 
     fn add_word(&mut self, name: &str, ty: ir::Type, passing: Passing, word: Word) -> Expr {
         let var = self.add_var(name, ty);
-        self.captures.list.push(Capture { var, passing, is_declared: false });
+        self.captures.list.push(Capture::new(var, passing));
         self.captures.words.push(word);
         self.function.read(var)
     }

@@ -224,7 +224,9 @@ impl<'t> Parser<'t> {
             self.optional("array", |parser| parser.optional("over", Self::section))?
                 .map_or(Passing::Address, Passing::Array)
         };
-        Ok(Capture { var, passing, is_declared: self.text.eat("declared") })
+        let [is_declared, is_dead_after, is_unaliased] =
+            ["declared", "dead_after", "unaliased"].map(|word| self.text.eat(word));
+        Ok(Capture { var, passing, is_declared, is_dead_after, is_unaliased })
     }
 
     /// `name: type`

@@ -129,7 +129,7 @@ impl<'a> Printer<'a> {
         });
     }
 
-    fn capture(&mut self, Capture { var, passing, is_declared }: &Capture) {
+    fn capture(&mut self, Capture { var, passing, is_declared, is_dead_after, is_unaliased }: &Capture) {
         let declaration = self.declaration(*var);
         let passing = match passing {
             Passing::Address => String::new(),
@@ -137,7 +137,9 @@ impl<'a> Printer<'a> {
             Passing::Array(None) => " array".into(),
             Passing::Array(Some(section)) => format!(" array over {}", self.section(section)),
         };
-        self.line(format!("capture {declaration}{passing}{}", flag(*is_declared, "declared")));
+        let facts =
+            [flag(*is_declared, "declared"), flag(*is_dead_after, "dead_after"), flag(*is_unaliased, "unaliased")];
+        self.line(format!("capture {declaration}{passing}{}", facts.concat()));
     }
 
     fn order_of_vars(&mut self, function: &Function) {
