@@ -119,7 +119,7 @@ impl Body<'_, '_> {
         for item in items {
             if let ExprKind::ImpliedDo(implied) = &item.kind {
                 let (counting, each) = (self.counting(&implied.counter)?, &implied.values);
-                self.for_each_element(&[counting.count.clone()], |body, at| {
+                self.for_each_element(std::slice::from_ref(&counting.count), |body, at| {
                     body.counted(&counting, at[0].clone(), |body| {
                         let before = filled.clone() + (at[0].clone() - one()) * body.size_of_items(each)?;
                         body.fill(result, before, each)

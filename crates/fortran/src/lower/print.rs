@@ -108,7 +108,7 @@ impl Body<'_, '_> {
         for item in items {
             if let ExprKind::ImpliedDo(implied) = &item.kind {
                 let counting = self.counting(&implied.counter)?;
-                self.output_each(&[counting.count.clone()], line, item.span, |body, at, line| {
+                self.output_each(std::slice::from_ref(&counting.count), line, item.span, |body, at, line| {
                     body.counted(&counting, at[0].clone(), |body| body.output_items(&implied.values, line))
                 })?;
             } else {

@@ -306,7 +306,8 @@ fn stored_text(base: Expr, length: Expr, outer: Vec<Subscript>, span: Span) -> A
     let distance = |it: &Subscript| (it.index.clone() - it.lower.clone()) * it.stride.clone();
     let offset = outer.iter().fold(Expr::i64(0), |sum, subscript| sum + distance(subscript));
     let memory = Memory { base: base.clone(), offset, strides: vec![one()], is_one_piece: true };
-    let text = Array::computed(CHARACTER_CODE, &[length.clone()], move |_, at| {
+    let extents = [length.clone()];
+    let text = Array::computed(CHARACTER_CODE, &extents, move |_, at| {
         let within = Subscript { index: at[0].clone(), lower: one(), extent: Some(length.clone()), stride: one() };
         let subscripts = [within].into_iter().chain(outer.iter().cloned()).collect();
         Ok(Value::of(CHARACTER_CODE, base.clone().element(subscripts, span)))

@@ -180,9 +180,10 @@ fn matmul(body: &mut Body, call: &Call) -> Result<Value> {
     let element = move |body: &mut Body, at: &[Expr]| {
         let (row, column) = (at[..rows.len()].to_vec(), at[rows.len()..].to_vec());
         let (left, right) = (left.clone(), right.clone());
-        let row =
-            Array::computed(left.ty(), &[across.clone()], move |body, inner| left.nth(body, &[&row, inner].concat()));
-        let column = Array::computed(right.ty(), &[down.clone()], move |body, inner| {
+        let row = Array::computed(left.ty(), std::slice::from_ref(&across), move |body, inner| {
+            left.nth(body, &[&row, inner].concat())
+        });
+        let column = Array::computed(right.ty(), std::slice::from_ref(&down), move |body, inner| {
             right.nth(body, &[inner, &column].concat())
         });
         sum_of_products(body, &call, Value::Array(row), Value::Array(column))

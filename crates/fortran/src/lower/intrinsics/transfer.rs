@@ -94,8 +94,8 @@ impl Source {
         let first = place * to.per_element.clone();
         match ty {
             Type::Character(_) => {
-                let (source, to) = (self.clone(), to.clone());
-                Ok(Value::Text(Array::computed(CHARACTER_CODE, &[to.per_element.clone()], move |body, at| {
+                let (source, to, extents) = (self.clone(), to.clone(), [to.per_element.clone()]);
+                Ok(Value::Text(Array::computed(CHARACTER_CODE, &extents, move |body, at| {
                     Ok(Value::of(CHARACTER_CODE, source.word_as(body, &to, first.clone() + at[0].clone() - one())?))
                 })))
             }
