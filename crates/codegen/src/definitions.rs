@@ -124,7 +124,10 @@ impl<'a> Printer<'a> {
             }
         }
         let name = self.ty(&Type::Record(id));
-        self.line(format!("{name} {{"));
+        self.line(format!(
+            "{} {{",
+            name.replacen("struct ", &format!("struct __attribute__((aligned({}))) ", record.alignment), 1)
+        ));
         let mut end = 0;
         for (index, field) in record.fields.iter().enumerate() {
             self.gap(end, field.offset);
@@ -134,7 +137,7 @@ impl<'a> Printer<'a> {
             end = field.offset + field.ty.bytes(&self.module.records) * field.count.unwrap_or(1);
         }
         self.gap(end, record.bytes);
-        self.line(format!("}} __attribute__((aligned({})));", record.alignment));
+        self.line("};");
     }
 
     fn gap(&mut self, from: u64, to: u64) {

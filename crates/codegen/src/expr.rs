@@ -236,13 +236,14 @@ fn is_in_global(place: &Expr) -> bool {
     matches!(root(place), ExprKind::Global(_))
 }
 
-/// Rust prints the shortest digits that read back exactly. The others are constant expressions, for tables.
+/// Rust prints the shortest digits that read back exactly. The others are quotients, which a table may hold
+/// and NVRTC knows, unlike the builtins of GCC.
 fn float(value: f64, ty: &Type) -> Text {
     let suffix = if *ty == Type::F32 { "f" } else { "" };
     let sign = if value.is_sign_negative() { "-" } else { "" };
     let digits = match value.abs() {
-        size if size.is_nan() => format!("__builtin_nan{suffix}(\"\")"),
-        size if size.is_infinite() => format!("__builtin_huge_val{suffix}()"),
+        size if size.is_nan() => format!("(0.0{suffix} / 0.0{suffix})"),
+        size if size.is_infinite() => format!("(1.0{suffix} / 0.0{suffix})"),
         size if *ty == Type::F32 => format!("{:?}f", size as f32),
         size => format!("{size:?}"),
     };
