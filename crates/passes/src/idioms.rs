@@ -1,0 +1,152 @@
+//! Recognizes reductions that no clause names.
+
+use gangway_ir::*;
+
+use crate::edit;
+use crate::memory::Path;
+
+/// What might be reduced.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    /// A variable, or one place in memory.
+    Place(&'a Expr),
+    /// Any element of the array.
+    Array(VarId),
+}
+
+impl Target<'_> {
+    fn is(&self, place: &Expr) -> bool {
+        match self {
+            Self::Place(target) => *target == place,
+            Self::Array(root) => {
+                matches!(place.kind, ExprKind::Access(_))
+                    && Path::of(place).is_some_and(|path| path.root.as_var() == Some(*root) && path.steps.len() == 1)
+            }
+        }
+    }
+
+    fn uses_in(&self, expr: &Expr) -> usize {
+        let mut uses = 0;
+        expr.walk(&mut |node| {
+            uses += usize::from(match self {
+                Self::Place(target) => *target == node,
+                Self::Array(root) => node.as_var() == Some(*root),
+            })
+        });
+        uses
+    }
+}
+
+/// The one operation with which the block updates the target, if it does nothing else with it.
+pub fn reduction_of(block: &[Stmt], target: Target) -> Option<ReductionOp> {
+    let mut ops = Vec::new();
+    collect(block, target, &mut ops)?;
+    ops.first().copied().filter(|first| ops.iter().all(|op| op == first))
+}
+
+fn collect(block: &[Stmt], target: Target, ops: &mut Vec<ReductionOp>) -> Option<()> {
+    for stmt in block {
+        let stated = edit::directive_of(stmt).and_then(|it| it.reductions.iter().find(|it| target.is(&it.place)));
+        if let Some(op) = stated.map(|it| it.op).filter(|op| *op != ReductionOp::Last).or_else(|| update(stmt, target))
+        {
+            ops.push(op);
+            continue;
+        }
+        let mut uses = usize::from(
+            stmt.assigned_var().is_some_and(|var| matches!(target, Target::Place(it) if it.root_var() == Some(var))),
+        );
+        stmt.for_each_expr(&mut |expr| uses += target.uses_in(expr));
+        if uses > 0 {
+            return None;
+        }
+        stmt.blocks().try_for_each(|inner| collect(inner, target, ops))?;
+    }
+    Some(())
+}
+
+fn update(stmt: &Stmt, target: Target) -> Option<ReductionOp> {
+    let is_target = |place: &Expr| target.is(place) && target.uses_in(place) == 1 && !place.ty.is_pointer();
+    match &stmt.kind {
+        StmtKind::Assign { place, value } if is_target(place) => match &value.kind {
+            ExprKind::Select(parts) if parts[2] == *place => extreme(&parts[0], place, &parts[1], target),
+            ExprKind::Select(parts) if parts[1] == *place && place.ty.is_int() => {
+                extreme(&!parts[0].clone(), place, &parts[2], target)
+            }
+            _ if target.uses_in(value) == 1 => operation(value, place)?,
+            _ => None,
+        },
+        StmtKind::If { condition, then, otherwise } if otherwise.is_empty() => match &then[..] {
+            [Stmt { kind: StmtKind::Assign { place, value }, .. }] if is_target(place) => {
+                extreme(condition, place, value, target)
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// `if (value > place) place = value`, and its mirror images.
+fn extreme(condition: &Expr, place: &Expr, value: &Expr, target: Target) -> Option<ReductionOp> {
+    let (comparison, is_negated) = match &condition.kind {
+        ExprKind::Unary(UnaryOp::Not, inner) => (&**inner, true),
+        _ => (condition, false),
+    };
+    let ExprKind::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge), parts) = &comparison.kind
+    else {
+        return None;
+    };
+    let is_value_first = parts[0] == *value && parts[1] == *place;
+    let is_greater = matches!(op, BinaryOp::Gt | BinaryOp::Ge) != is_negated;
+    (target.uses_in(value) == 0 && (is_value_first || parts[1] == *value && parts[0] == *place))
+        .then_some(if is_greater == is_value_first { ReductionOp::Max } else { ReductionOp::Min })
+}
+
+/// The operation on the way from `value` down to `place`. The inner `None` is a way with no operation.
+fn operation(value: &Expr, place: &Expr) -> Option<Option<ReductionOp>> {
+    let holds = |part: &Expr| part.any(|node| node == place);
+    let (op, next) = match &value.kind {
+        _ if value == place => return Some(None),
+        ExprKind::Cast(inner) if value.ty == Type::Bool || inner.ty == Type::Bool => return logical(inner, place),
+        ExprKind::Cast(inner)
+            if inner.ty.is_int() == value.ty.is_int() && inner.ty.is_float() == value.ty.is_float() =>
+        {
+            // A narrower type keeps sums and products right, but not the order of values.
+            return operation(inner, place)
+                .filter(|op| !matches!(op, Some(ReductionOp::Min | ReductionOp::Max)) || value.ty.is_float());
+        }
+        ExprKind::Math(MathFn::Fma, parts) if holds(&parts[2]) => (ReductionOp::Add, &parts[2]),
+        ExprKind::Binary(op, parts) => {
+            let op = match op {
+                BinaryOp::Add => ReductionOp::Add,
+                BinaryOp::Sub if holds(&parts[0]) => ReductionOp::Add,
+                BinaryOp::Mul => ReductionOp::Mul,
+                BinaryOp::Min => ReductionOp::Min,
+                BinaryOp::Max => ReductionOp::Max,
+                BinaryOp::BitAnd => ReductionOp::BitAnd,
+                BinaryOp::BitOr => ReductionOp::BitOr,
+                BinaryOp::BitXor => ReductionOp::BitXor,
+                _ => return logical(value, place),
+            };
+            (op, parts.iter().find(|part| holds(part))?)
+        }
+        _ => return None,
+    };
+    operation(next, place)?.is_none_or(|inner| inner == op).then_some(Some(op))
+}
+
+/// `place && x` or `place || x`. The test of `place` must not be what makes `x` safe to evaluate.
+fn logical(value: &Expr, place: &Expr) -> Option<Option<ReductionOp>> {
+    let truth = place.clone().cast(Type::Bool);
+    match &value.kind {
+        _ if value == place => Some(None).filter(|_| place.ty == Type::Bool),
+        ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), parts) => {
+            let is_truth = |part: &Expr| *part == truth || *part == place.clone().compare(BinaryOp::Ne, 0);
+            parts.iter().any(is_truth).then_some(Some(if *op == BinaryOp::And {
+                ReductionOp::And
+            } else {
+                ReductionOp::Or
+            }))
+        }
+        _ => None,
+    }
+}
