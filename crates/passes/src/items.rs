@@ -1,0 +1,235 @@
+//! Gives every pointer from the host a data item, and makes the body use the device's addresses.
+
+use std::collections::BTreeMap;
+
+use gangway_ir::*;
+
+use crate::context::Context;
+use crate::inputs::Inputs;
+use crate::memory::{self, Footprint};
+use crate::usage::{self, Vars};
+use crate::{dependence, edit, hoist, roots};
+
+/// How much of an array a construct may touch.
+pub struct Extent {
+    pub section: Section,
+    /// It comes from the subscripts, not from a declaration.
+    pub is_inferred: bool,
+}
+
+fn pointers(cx: &Context, compute: &Compute) -> Vars {
+    let mut vars = usage::free(&compute.body);
+    compute.reductions.iter().for_each(|reduction| usage::add_vars(&reduction.place, &mut vars));
+    vars.retain(|var| cx.function.vars[*var].ty.is_pointer());
+    vars
+}
+
+fn has_section(item: &DataItem) -> bool {
+    !matches!(item.action, Action::Lookup | Action::DevicePointer | Action::Attach | Action::Detach)
+}
+
+/// For each pointer from the host whose extent can be told.
+pub fn extents(cx: &Context, compute: &Compute, inputs: &Inputs) -> BTreeMap<VarId, Extent> {
+    let (footprint, varying) = (Footprint::of(&compute.body), usage::varying(&compute.body));
+    let extent = |root: VarId| {
+        let origin = inputs.origin_of(&cx.read(root));
+        let mut named = compute.items.iter().filter(|item| item.base == origin && has_section(item));
+        let only_named = named.next().filter(|_| named.next().is_none()).map(|item| item.section.clone());
+        let declared = || declared_section(cx, root, &origin).or_else(|| common_shape(&footprint, root, &varying));
+        match only_named.or_else(declared) {
+            Some(section) => Some(Extent { section, is_inferred: false }),
+            None => {
+                roots::infer_section(&footprint, root, &varying).map(|section| Extent { section, is_inferred: true })
+            }
+        }
+    };
+    pointers(cx, compute).into_iter().filter_map(|root| Some((root, extent(root)?))).collect()
+}
+
+fn declared_section(cx: &Context, root: VarId, origin: &Expr) -> Option<Section> {
+    if let Some(Capture { passing: Passing::Array(section), .. }) = cx.capture(root) {
+        return section.clone();
+    }
+    let ExprKind::AddressOf(place) = &origin.kind else { return None };
+    let count = match place.kind {
+        ExprKind::Global(global) => cx.globals[global].count,
+        _ => hoist::array_member(cx, place),
+    };
+    Some(count.map_or_else(Section::scalar, |count| Section::contiguous(Expr::i64(0), Expr::i64(count as i64))))
+}
+
+/// The whole array, if all its references give it one shape.
+fn common_shape(footprint: &Footprint, root: VarId, varying: &Vars) -> Option<Section> {
+    let shape = |subscripts: &[Subscript]| -> Option<Vec<Dimension>> {
+        let dimension = |at: &Subscript| Some(Dimension { count: at.extent.clone()?, stride: at.stride.clone() });
+        subscripts.iter().map(dimension).collect::<Option<_>>().filter(|_| dependence::is_whole_shape(subscripts))
+    };
+    let mut shapes = footprint.to(root).map(|reference| shape(reference.path.first_subscripts()));
+    let dimensions = shapes.next()?.filter(|dimensions| !dimensions.is_empty())?;
+    let is_fixed =
+        dimensions.iter().all(|it| memory::is_fixed(&it.count, varying) && memory::is_fixed(&it.stride, varying));
+    (is_fixed && shapes.all(|other| other.as_ref() == Some(&dimensions))).then(|| Section {
+        offset: Expr::i64(0),
+        dimensions,
+        rows: None,
+    })
+}
+
+/// Each gang gets its own copy of a `firstprivate` array that the body changes.
+pub fn copy_private_arrays(cx: &mut Context, compute: &mut Compute, inputs: &Inputs) {
+    for root in pointers(cx, compute) {
+        let (shared, origin) = (cx.read(root), inputs.origin_of(&cx.read(root)));
+        let item = compute.items.iter().find(|item| item.base == origin && item.action == Action::FirstPrivate);
+        let Some(DataItem { section, span, .. }) = item.cloned() else { continue };
+        if compute.kind == ComputeKind::Parallel && Footprint::of(&compute.body).may_write(root) {
+            let (first, count) = roots::span_of(&section);
+            let private = edit::twin(cx.function, root);
+            let own = cx.read(private);
+            edit::replace(&mut compute.body, &shared, &own.clone().offset(Expr::i64(0) - first.clone(), span));
+            let mut copy = edit::repeat(cx.function, count.clone(), span, |_, index| {
+                vec![Stmt::assign(
+                    edit::element(&own, index.clone(), span),
+                    edit::element(&shared, first + index, span),
+                    span,
+                )]
+            });
+            edit::imply_independent(&mut copy);
+            compute.body.splice(0..0, [Stmt::allocate(private, count, span), copy]);
+        }
+    }
+}
+
+/// Where a kernel finds the scalars that the device may hold.
+#[derive(Default)]
+pub struct Cells {
+    /// Device addresses.
+    pub shared: BTreeMap<VarId, Expr>,
+    /// Device addresses, or null where the host's value counts.
+    pub mirrors: BTreeMap<VarId, Expr>,
+}
+
+/// Completes `compute.items`.
+pub fn bind_items(
+    cx: &mut Context,
+    compute: &mut Compute,
+    inputs: &mut Inputs,
+    mut extents: BTreeMap<VarId, Extent>,
+    span: Span,
+) -> Cells {
+    let footprint = Footprint::of(&compute.body);
+    let mut reduced = Vars::new();
+    compute.reductions.iter().for_each(|reduction| usage::add_vars(&reduction.place, &mut reduced));
+    let is_written =
+        |root: VarId| reduced.contains(&root) || footprint.may_write(root) || writes_rows(&footprint, root);
+    let roots: Vec<_> = pointers(cx, compute).into_iter().map(|root| (root, is_written(root))).collect();
+    let mut binder = Binder { cx, items: &mut compute.items, inputs, span };
+    let mut names = BTreeMap::new();
+    for (root, is_written) in roots {
+        let extent = extents.remove(&root);
+        let is_aggregate = extent.as_ref().is_none_or(|it| !it.section.dimensions.is_empty());
+        let action = match () {
+            _ if binder.inputs.private_records.contains(&root) => Action::FirstPrivate,
+            _ if extent.is_none() => Action::Lookup,
+            _ if compute.default == DataDefault::Present && is_aggregate => Action::Present,
+            _ if is_written => Action::Copy,
+            _ => Action::CopyIn,
+        };
+        names.insert(root, binder.device_base(binder.cx.read(root), action, extent));
+    }
+    let mut cells = Cells::default();
+    let mentioned = usage::mentioned(&compute.body);
+    for var in binder.inputs.shared.clone() {
+        let base = binder.device_base(binder.cx.read(var).address(), Action::Copy, None);
+        cells.shared.insert(var, binder.cx.read(base));
+    }
+    for (var, address) in binder.inputs.mirrors.clone().into_iter().filter(|(var, _)| mentioned.contains(var)) {
+        cells.mirrors.insert(var, binder.mirror(var, address));
+    }
+    edit::rename(&mut compute.body, &names);
+    for Reduction { place, .. } in &mut compute.reductions {
+        *place = edit::substituted(place, |var| names.get(&var).map(|name| cx.read(*name)));
+    }
+    cells
+}
+
+/// The rows of a table of pointers move with it.
+fn writes_rows(footprint: &Footprint, table: VarId) -> bool {
+    let is_row = |root: &Expr| memory::Path::of(root).is_some_and(|row| row.root.as_var() == Some(table));
+    footprint.references.iter().any(|it| it.writes() && is_row(it.path.root))
+}
+
+struct Binder<'b, 'a> {
+    cx: &'b mut Context<'a>,
+    items: &'b mut Vec<DataItem>,
+    inputs: &'b mut Inputs,
+    span: Span,
+}
+
+impl Binder<'_, '_> {
+    /// Adds an item with `action`, unless a clause names the same base.
+    fn device_base(&mut self, base: Expr, action: Action, extent: Option<Extent>) -> VarId {
+        let origin = self.inputs.origin_of(&base);
+        let names_it = |item: &DataItem| item.base == origin && !matches!(item.action, Action::Attach | Action::Detach);
+        let at = self.items.iter().position(names_it).unwrap_or_else(|| {
+            let item = self.implicit_item(origin.clone(), action, extent);
+            self.items.push(item);
+            self.items.len() - 1
+        });
+        *self.items[at].device_base.get_or_insert_with(|| {
+            let var = self.cx.function.add_var(self.cx.words(&origin), base.ty, self.span);
+            self.inputs.host.push(Stmt::declare(var, None, self.span));
+            var
+        })
+    }
+
+    fn implicit_item(&mut self, base: Expr, action: Action, extent: Option<Extent>) -> DataItem {
+        let name = self.cx.words(&base);
+        let name = match &extent {
+            Some(Extent { section, is_inferred: true }) => self.cx.section_words(&name, section),
+            _ => name,
+        };
+        let is_implicit = !matches!(action, Action::FirstPrivate | Action::NoCreate);
+        let flags = if is_implicit { vec![ItemFlag::Implicit] } else { Vec::new() };
+        let section = extent.map_or_else(Section::scalar, |extent| extent.section);
+        DataItem { name, span: self.span, action, flags, base, section, holder: None, device_base: None }
+    }
+
+    fn mirror(&mut self, var: VarId, address: Expr) -> Expr {
+        let base = self.device_base(address.clone(), Action::NoCreate, None);
+        let device = self.cx.read(base);
+        let mut is_there = Expr::binary(BinaryOp::Ne, device.clone(), address);
+        // A CPU's copy is the variable itself. Queued work may change it yet, but only a named one is sure to last.
+        if self.cx.capture(var).is_some_and(|it| it.is_declared) {
+            is_there = is_there.or(!Expr::from(Builtin::IsGpu));
+        }
+        Expr::select(is_there, device.clone(), Expr::int(0, device.ty))
+    }
+}
+
+pub fn remark_on_items(cx: &mut Context, items: &[DataItem], span: Span) {
+    for item in items {
+        let clause = match item.action {
+            Action::Copy => "copy",
+            Action::CopyIn => "copyin",
+            Action::CopyOut => "copyout",
+            Action::Create => "create",
+            Action::Present | Action::Lookup => "present",
+            Action::DevicePointer => "deviceptr",
+            Action::Attach => "attach",
+            Action::Detach => "detach",
+            Action::Delete => "delete",
+            Action::UpdateHost => "update self",
+            Action::UpdateDevice => "update device",
+            Action::FirstPrivate => "firstprivate",
+            Action::NoCreate => continue,
+        };
+        let text = match (item.flags.contains(&ItemFlag::Implicit), item.action) {
+            (true, Action::Copy | Action::CopyIn | Action::CopyOut) => {
+                format!("implicit {clause}({}), unless it is present", item.name)
+            }
+            (true, _) => format!("implicit {clause}({})", item.name),
+            (false, _) => format!("{clause}({})", item.name),
+        };
+        cx.diagnostics.remark(span, text);
+    }
+}
