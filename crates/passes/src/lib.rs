@@ -1,7 +1,112 @@
-//! Analysis and scheduling of the IR.
+//! Analysis and scheduling of the IR: from compute constructs to kernels with explicit threads and barriers.
+//!
+//! This file takes the functions of a module through the passes, and `construct` does the same for one construct.
+
+mod accumulate;
+mod band;
+mod builder;
+mod classify;
+mod coalescing;
+mod construct;
+mod context;
+mod cpu;
+mod dependence;
+mod edit;
+mod errors;
+mod gpu;
+mod hoist;
+mod idioms;
+mod inline;
+mod inputs;
+mod items;
+mod kernel;
+mod liveness;
+mod localize;
+mod lockstep;
+mod mapping;
+mod memory;
+mod nests;
+mod outline;
+mod polynomial;
+mod privatize;
+mod range;
+mod roots;
+mod routines;
+mod simplify;
+mod split;
+mod storage;
+mod unset;
+mod usage;
+mod wording;
+
+use std::collections::BTreeSet;
+
+use gangway_diagnostics::Diagnostics;
+use gangway_ir::*;
+
+use crate::construct::Scheduler;
+use crate::context::Context;
+use crate::outline::Kernels;
 
 pub struct Options {
+    /// Whether to make GPU kernels besides the CPU's.
     pub gpu: bool,
 }
 
-pub fn schedule(_: &mut gangway_ir::Module, _: &Options, _: &mut gangway_diagnostics::Diagnostics) {}
+/// Takes a module from [`Stage::Lowered`] to [`Stage::Scheduled`], unless it reports an error.
+pub fn schedule(module: &mut Module, options: &Options, diagnostics: &mut Diagnostics) {
+    unset::warn_of_unset_variables(module, diagnostics);
+    let recursive = inline::recursive_routines(&module.functions);
+    let statics = routines::pass_statics(module, &recursive);
+    let mut kernels = Kernels { first: module.functions.len(), functions: Vec::new() };
+    for id in module.functions.ids() {
+        if matches!(module.functions[id].kind, FunctionKind::Launcher { .. } | FunctionKind::Startup) {
+            let mut function = module.functions[id].clone();
+            inline::inline_calls(&mut function, &module.functions, &recursive, diagnostics);
+            schedule_launcher(&mut function, module, options, &mut kernels, diagnostics);
+            module.functions[id] = function;
+        }
+    }
+
+    let mut pending: Vec<FunctionId> =
+        kernels.functions.iter().flat_map(|kernel| inline::callees(&kernel.body)).collect();
+    let mut lowered = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        if lowered.insert(id) {
+            let mut function = module.functions[id].clone();
+            inline::inline_calls(&mut function, &module.functions, &recursive, diagnostics);
+            routines::lower(&mut function, &statics[&id], diagnostics);
+            pending.extend(inline::callees(&function.body));
+            module.functions[id] = function;
+        }
+    }
+    kernels.functions.into_iter().for_each(|kernel| _ = module.functions.add(kernel));
+}
+
+fn schedule_launcher(
+    function: &mut Function,
+    module: &Module,
+    options: &Options,
+    kernels: &mut Kernels,
+    diagnostics: &mut Diagnostics,
+) {
+    let mut body = std::mem::take(&mut function.body);
+    let cx = Context {
+        function,
+        records: &module.records,
+        globals: &module.globals,
+        notation: module.notation,
+        diagnostics,
+    };
+    let mut scheduler = Scheduler { cx, options, kernels };
+    edit::expand(&mut body, &mut |stmt| match stmt.kind {
+        StmtKind::Compute(compute) => scheduler.construct(*compute, stmt.span),
+        StmtKind::Data(ref data) => {
+            items::remark_on_items(&mut scheduler.cx, &data.items, stmt.span);
+            vec![stmt]
+        }
+        _ => vec![stmt],
+    });
+    inputs::take_addresses(function, &mut body);
+    function.body = body;
+}

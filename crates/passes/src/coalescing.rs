@@ -1,0 +1,69 @@
+//! Which loop walks through memory in small steps, and so should run along the lanes.
+
+use gangway_ir::*;
+
+use crate::memory::{self, Footprint, Reference};
+use crate::polynomial::Polynomial;
+use crate::usage;
+
+/// Steps of up to this many elements still use much of each line that is fetched.
+const LARGEST_SMALL_STEP: i64 = 3;
+
+fn moves_with(reference: &Reference, var: VarId) -> bool {
+    reference.place.mentions(var)
+}
+
+fn takes_small_steps(reference: &Reference, counted: &Loop) -> bool {
+    let fastest = reference.path.subscripts().find(|at| at.extent.is_some());
+    let mut moving = reference.path.subscripts().filter(|at| at.index.mentions(counted.var));
+    let (Some(at), None) = (moving.next(), moving.next()) else { return false };
+    // The first stride of a Fortran array is unknown if the array is an argument, but it is nearly always 1.
+    let stride = at.stride.as_int().or((fastest == Some(at)).then_some(1));
+    let slope = Polynomial::of(&at.index).along(counted).and_then(|(slope, _)| slope.as_constant());
+    let is_small =
+        |(slope, stride): (i64, i64)| (1..=LARGEST_SMALL_STEP).contains(&slope.saturating_mul(stride).saturating_abs());
+    !reference.path.root.mentions(counted.var) && slope.zip(stride).is_some_and(is_small)
+}
+
+/// The references that go to the device's memory, not to an array that `body` declares.
+fn shared_references(body: &[Stmt]) -> Vec<Reference<'_>> {
+    let private = usage::arrays(body);
+    let mut references = Footprint::of(body).references;
+    references.retain(|it| it.root_var().is_none_or(|root| !private.contains(&root)));
+    references
+}
+
+/// The position in the band of the loop that suits the lanes best. Of equals it is the innermost.
+pub fn fastest(band: &[&Loop]) -> usize {
+    let references = shared_references(&band[band.len() - 1].body);
+    let weight = |it: &Reference| (1 + usize::from(it.writes())) << (2 * it.loops.len().min(8));
+    let score = |at: &usize| references.iter().filter(|it| takes_small_steps(it, band[*at])).map(weight).sum::<usize>();
+    (0..band.len()).max_by_key(score).unwrap_or(0)
+}
+
+/// Whether more references coalesce with the lanes along a parallel loop inside `body` than along `outer`.
+pub fn inner_is_better(outer: &Loop, body: &[Stmt], is_candidate: impl Fn(&Loop) -> bool) -> bool {
+    let mut per_iteration = usage::varying(body);
+    walk_stmts(body, &mut |stmt| remove_counter(&mut per_iteration, stmt));
+    per_iteration.insert(outer.var);
+    let mut lead = 0;
+    for reference in shared_references(body) {
+        let mut inner = reference.loops.iter().filter(|counted| is_candidate(counted));
+        if takes_small_steps(&reference, outer) {
+            lead -= i32::from(inner.any(|counted| moves_with(&reference, counted.var)));
+        } else if let Some(counted) = inner.find(|counted| takes_small_steps(&reference, counted)) {
+            // What all lanes read from one address is as cheap as what they read side by side.
+            lead += i32::from(
+                usage::mentions_any(reference.place, &per_iteration)
+                    || !memory::is_fixed(&counted.start, &per_iteration),
+            );
+        }
+    }
+    lead > 0
+}
+
+fn remove_counter(vars: &mut usage::Vars, stmt: &Stmt) {
+    if let StmtKind::Loop(counted) = &stmt.kind {
+        vars.remove(&counted.var);
+    }
+}

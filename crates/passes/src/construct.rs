@@ -1,0 +1,245 @@
+//! The steps from one compute construct to a region that launches kernels.
+
+use std::collections::BTreeMap;
+
+use gangway_ir::*;
+
+use crate::classify::{self, Classifier};
+use crate::context::Context;
+use crate::edit::{self, Labels};
+use crate::idioms::{self, Target};
+use crate::inputs::{self, Inputs};
+use crate::items::{self, Cells, Extent};
+use crate::outline::{self, Kernels};
+use crate::roots::{self, Roots};
+use crate::usage::{self, Vars};
+use crate::{Options, cpu, gpu, hoist, kernel, localize, nests, simplify, split};
+
+pub struct Scheduler<'s, 'a> {
+    pub cx: Context<'a>,
+    pub options: &'s Options,
+    pub kernels: &'s mut Kernels,
+}
+
+impl Scheduler<'_, '_> {
+    pub fn construct(&mut self, mut compute: Compute, span: Span) -> Block {
+        let cx = &mut self.cx;
+        let mut inputs = prepare(cx, &mut compute, span);
+        let extents = items::extents(cx, &compute, &inputs);
+        let versions = settle_loops(cx, &mut compute, &mut inputs, &extents, span);
+        inputs::share_reduced(cx, &compute, &mut inputs);
+        inputs::copy_firstprivate(cx, &mut compute, &inputs, span);
+        let kept = hoist::kept(&compute, &inputs);
+        simplify::simplify(&mut compute.body, &kept);
+        nests::tighten(&mut compute.body);
+        move_reductions_to_loops(&mut compute);
+
+        let mut cells = items::bind_items(cx, &mut compute, &mut inputs, extents, span);
+        flag_results(cx, &mut compute, &cells);
+        items::remark_on_items(cx, &compute.items, span);
+        let mut region = Block::new();
+        for cell in cells.mirrors.values_mut() {
+            *cell = edit::bind(cx.function, &mut region, "", cell.clone(), span);
+        }
+
+        let is_split = split::can_split(&compute);
+        let mut body = std::mem::take(&mut compute.body);
+        if is_split {
+            let on_device = &inputs.shared | &inputs.hints();
+            cells.shared.append(&mut split::split(cx.function, &mut body, compute.kind, &on_device, span));
+        } else {
+            body = vec![edit::stmt(StmtKind::Scope(body), span)];
+        }
+        self.launch_kernels(&mut body, &Construct { compute: &compute, cells, versions, is_split, span });
+        split::lift_scratch(&mut body);
+        nests::declare_variables(&mut body);
+        region.append(&mut body);
+
+        let Compute { offload, queue, items, .. } = compute;
+        inputs.host.push(edit::stmt(StmtKind::Region(Box::new(Region { offload, queue, items, body: region })), span));
+        inputs.host
+    }
+
+    fn launch_kernels(&mut self, block: &mut Block, construct: &Construct) {
+        for mut stmt in std::mem::take(block) {
+            match &mut stmt.kind {
+                StmtKind::Scope(body) => {
+                    block.append(&mut self.launch(std::mem::take(body), construct));
+                    continue;
+                }
+                StmtKind::If { condition, then, otherwise } if usage::mentions_any(condition, &construct.versions) => {
+                    self.launch_kernels(then, construct);
+                    let told = std::mem::take(self.cx.diagnostics);
+                    self.launch_kernels(otherwise, construct);
+                    *self.cx.diagnostics = told;
+                }
+                _ => stmt.blocks_mut().for_each(|inner| self.launch_kernels(inner, construct)),
+            }
+            block.push(stmt);
+        }
+    }
+
+    fn launch(&mut self, body: Block, construct: &Construct) -> Block {
+        let Construct { compute, cells, is_split, span, .. } = construct;
+        let cx = &mut self.cx;
+        let plan = kernel::plan(cx, body, compute, cells, *is_split, *span);
+        let mut on_gpu = Block::new();
+        let mut told = None;
+        if self.options.gpu {
+            let lowered = gpu::lower(cx, plan.clone());
+            kernel::remark_on_loops(cx, &plan, &lowered.shape, true);
+            on_gpu = outline::outline(cx.function, self.kernels, lowered, Processor::Gpu, plan.span);
+            told = Some(std::mem::take(cx.diagnostics));
+        }
+        let lowered = cpu::lower(cx, plan.clone());
+        kernel::remark_on_loops(cx, &plan, &lowered.shape, false);
+        let on_cpu = outline::outline(cx.function, self.kernels, lowered, Processor::Cpu, plan.span);
+        if let Some(told) = told {
+            *cx.diagnostics = told;
+        }
+        edit::branch(if self.options.gpu { Builtin::IsGpu.into() } else { Expr::bool(false) }, on_gpu, on_cpu, *span)
+    }
+}
+
+struct Construct<'a> {
+    compute: &'a Compute,
+    cells: Cells,
+    /// The launcher's variables that choose between a parallel version of some code and its fallback.
+    versions: Vars,
+    is_split: bool,
+    span: Span,
+}
+
+/// Brings the body into normal form, with every pointer that the host can resolve as a variable.
+fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
+    if compute.default == DataDefault::None {
+        inputs::check_default_none(cx, compute, span);
+    }
+    nests::spread_directives(&mut compute.body);
+    let everything = usage::free(&compute.body);
+    simplify::simplify(&mut compute.body, &everything);
+    let shared = inputs::shared_captures(cx, compute);
+    nests::own_variables(cx.function, &mut compute.body);
+    simplify::simplify(&mut compute.body, &shared);
+
+    let mut inputs = inputs::bind_captures(cx, compute, &shared, span);
+    let kept = hoist::kept(compute, &inputs);
+    localize::localize_scalars(cx.function, &mut compute.body, &kept, &Vars::new());
+    simplify::simplify(&mut compute.body, &kept);
+    hoist::hoist_chains(cx, compute, &mut inputs, span);
+    items::copy_private_arrays(cx, compute, &inputs);
+    let private = &usage::mentioned(&compute.body) - &shared;
+    localize::localize_addressed(cx.function, &mut compute.body, &private);
+    localize::store_addressed(cx.function, &mut compute.body, &private);
+    simplify::simplify(&mut compute.body, &kept);
+    inputs
+}
+
+/// Classifies the loops. Returns the variables that choose between versions.
+fn settle_loops(
+    cx: &mut Context,
+    compute: &mut Compute,
+    inputs: &mut Inputs,
+    extents: &BTreeMap<VarId, Extent>,
+    span: Span,
+) -> Vars {
+    let mut versions = Vars::new();
+    if compute.kind == ComputeKind::Serial {
+        inputs::share_reduced(cx, compute, inputs);
+        walk_stmts_mut(&mut compute.body, &mut |stmt| {
+            edit::as_loop_mut(stmt).into_iter().for_each(|it| it.mode = LoopMode::Plain)
+        });
+        return versions;
+    }
+    let mut roots = Roots::of(&compute.body, &(&inputs.hints() | &inputs.shared));
+    let mut lasting = usage::free(&compute.body);
+    for &root in &lasting {
+        if cx.capture(root).is_some_and(|it| it.is_unaliased && it.passing != Passing::Address) {
+            roots.unaliased.insert(root);
+        }
+        if let Some(Extent { section, .. }) = extents.get(&root) {
+            roots.bounds.insert(root, roots::address_bounds(&cx.read(root), cx.element_bytes(root), section));
+        }
+    }
+    lasting.retain(|var| {
+        !cx.capture(*var).is_some_and(|it| it.is_dead_after && !it.is_declared && it.passing != Passing::Address)
+    });
+    compute.items.iter().for_each(|item| usage::add_vars(&item.base, &mut lasting));
+    let kept = hoist::kept(compute, inputs);
+    let dead = classify::dead_after_loops(&mut compute.body, &kept, &lasting);
+    let sections = extents
+        .iter()
+        .filter(|(_, it)| it.section.rows.is_none())
+        .map(|(var, it)| (*var, it.section.clone()))
+        .collect();
+    let reduced = compute.reductions.iter().filter(|it| it.count.is_none()).cloned().collect();
+    let mut labels = Labels::after(&compute.body);
+    let mut classifier = Classifier {
+        cx,
+        roots: &mut roots,
+        kind: compute.kind,
+        sections,
+        dead: &dead,
+        reduced,
+        condition: None,
+        nest: Vec::new(),
+    };
+    for stmt in std::mem::take(&mut compute.body) {
+        let (mut fast, mut safe) = (vec![stmt.clone()], vec![stmt]);
+        let is_entered = !usage::labels(&fast).is_empty() && edit::as_loop(&fast[0]).is_none();
+        classifier.condition = (!is_entered).then(|| Expr::bool(true));
+        classifier.block(&mut fast);
+        let Some(condition) = classifier.condition.take().filter(|condition| condition.as_int().is_none()) else {
+            compute.body.append(&mut fast);
+            continue;
+        };
+        let told = std::mem::take(classifier.cx.diagnostics);
+        classifier.block(&mut safe);
+        *classifier.cx.diagnostics = told;
+        let mut safe = edit::fresh_copy(classifier.cx.function, &safe);
+        labels.renew(&mut safe);
+        let choice = edit::bind(classifier.cx.function, &mut inputs.host, "", condition, span);
+        versions.insert(edit::var_of(&choice));
+        compute.body.append(&mut edit::branch(choice, fast, safe, span));
+    }
+    versions
+}
+
+/// A construct's reduction that only its loops touch is theirs, and leaves the construct free to be split.
+fn move_reductions_to_loops(compute: &mut Compute) {
+    let mut body = std::mem::take(&mut compute.body);
+    let is_kernels = compute.kind == ComputeKind::Kernels;
+    compute.reductions.retain(|reduction| {
+        let root = reduction.place.root_var().or_else(|| crate::memory::Path::of(&reduction.place)?.root.as_var());
+        let uses_it =
+            |stmt: &Stmt| root.is_none_or(|root| usage::mentioned(std::slice::from_ref(stmt)).contains(&root));
+        let takes_gangs = |stmt: &Stmt| {
+            edit::directive_of(stmt)
+                .is_some_and(|it| !it.is_implied && it.levels.first().is_none_or(|level| *level == Level::Gang))
+        };
+        if !is_kernels && !body.iter().filter(|stmt| uses_it(stmt)).all(takes_gangs) {
+            return true;
+        }
+        for stmt in body.iter_mut().filter(|stmt| uses_it(stmt) && takes_gangs(stmt)) {
+            let directive = edit::as_loop_mut(stmt).and_then(edit::directive_mut).expect("it takes gangs");
+            if !directive.reductions.iter().any(|it| it.place == reduction.place) {
+                directive.reductions.push(reduction.clone());
+            }
+        }
+        false
+    });
+    compute.body = body;
+}
+
+/// A scalar that only reductions touch can come home without a transfer.
+fn flag_results(cx: &Context, compute: &mut Compute, cells: &Cells) {
+    for (var, cell) in &cells.shared {
+        let is_result = idioms::reduction_of(&compute.body, Target::Place(&cx.read(*var))).is_some()
+            || compute.reductions.iter().any(|reduction| reduction.place.as_var() == Some(*var));
+        let item =
+            compute.items.iter_mut().find(|item| item.device_base == cell.as_var() && item.action == Action::Copy);
+        if let Some(item) = item.filter(|_| is_result) {
+            item.flags.push(ItemFlag::ReductionResult);
+        }
+    }
+}

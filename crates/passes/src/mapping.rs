@@ -1,0 +1,301 @@
+//! Chooses the levels of each parallel loop of a kernel.
+//!
+//! Afterwards a loop with levels shares the iterations of a *band*, which is `depth` nested loops with the fastest
+//! innermost, among those levels. A parallel loop with none runs in order.
+
+use gangway_ir::Level::{Gang, Vector, Worker};
+use gangway_ir::*;
+
+use crate::context::Context;
+use crate::errors::LevelInUse;
+use crate::memory::{self, Footprint};
+use crate::usage::{self, Vars};
+use crate::{coalescing, edit, nests, split};
+
+/// Lanes along so short a loop would mostly idle.
+const TINY_TRIPS: i64 = 16;
+/// A loop this short suits one warp better than a whole gang.
+const WARP_TRIPS: i64 = 64;
+/// More than this in each thread's private arrays is better shared by a gang.
+const MOST_THREAD_BYTES: i64 = 512;
+
+/// Which loops may spread over gangs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gangs {
+    Any,
+    /// Those with a directive. Every gang runs the rest for itself.
+    Stated,
+    None,
+}
+
+pub struct Mapper<'c, 'a> {
+    cx: &'c mut Context<'a>,
+    kind: ComputeKind,
+    gangs: Gangs,
+    /// No other loop of the kernel could tell which thread runs which iteration, and the user gave no sizes.
+    is_free: bool,
+    gang_arrays: Vars,
+    /// What the construct and its loops ask for.
+    sizes: Sizes,
+}
+
+/// The innermost level that the loops around use.
+#[derive(Clone, Copy)]
+struct Taken {
+    level: Level,
+    gang_dimension: u8,
+    span: Span,
+}
+
+/// Returns the sizes that the user asked for.
+pub fn map_loops(cx: &mut Context, kernel: &mut Block, kind: ComputeKind, gangs: Gangs, sizes: &Sizes) -> Sizes {
+    let mut outer_loops = 0;
+    split::for_outer_loops(kernel, &mut |_, _| outer_loops += 1);
+    let is_sole = outer_loops == 1 && kernel.iter().any(|stmt| edit::directive_of(stmt).is_some());
+    let is_free = is_sole && sizes.gangs.is_empty() && sizes.workers.is_none();
+    let mut mapper =
+        Mapper { cx, kind, gangs, is_free, gang_arrays: split::outer_arrays(kernel), sizes: sizes.clone() };
+    mapper.block(kernel, None);
+    mapper.sizes
+}
+
+fn is_tiny(counted: &Loop) -> bool {
+    let trips = nests::rectangle(counted).into_iter().map(Loop::trips);
+    edit::product(trips).as_int().is_some_and(|trips| trips <= TINY_TRIPS)
+}
+
+fn stated_levels(block: &[Stmt]) -> Vec<Level> {
+    let mut levels = Vec::new();
+    walk_stmts(block, &mut |stmt| levels.extend(edit::directive_of(stmt).iter().flat_map(|it| &it.levels)));
+    levels
+}
+
+fn directive(counted: &mut Loop) -> &mut LoopDirective {
+    edit::directive_mut(counted).expect("only parallel loops are mapped")
+}
+
+/// The loop at `depth` of a band, where 1 is the band's head.
+pub fn nth_mut(counted: &mut Loop, depth: usize) -> &mut Loop {
+    match depth {
+        1 => counted,
+        _ => nth_mut(edit::as_loop_mut(&mut counted.body[0]).expect("a band is a tight nest"), depth - 1),
+    }
+}
+
+impl Mapper<'_, '_> {
+    fn block(&mut self, block: &mut [Stmt], taken: Option<Taken>) {
+        for stmt in block {
+            let span = stmt.span;
+            match edit::as_loop_mut(stmt).filter(|counted| counted.directive().is_some()) {
+                Some(counted) => self.nest(counted, taken, span),
+                None => stmt.blocks_mut().for_each(|inner| self.block(inner, taken)),
+            }
+        }
+    }
+
+    fn nest(&mut self, head: &mut Loop, taken: Option<Taken>, span: Span) {
+        self.drop_taken_levels(directive(head), taken);
+        if self.is_free && taken.is_none() && self.gangs != Gangs::None {
+            self.fuse_levels(head);
+        }
+        let wanted_depth = directive(head).depth as usize;
+        let may_reorder = self.is_free || taken.is_some();
+        let mut band = nests::rectangle(head);
+        band.truncate(if may_reorder && directive_of(head).gang_chunk.is_none() { band.len() } else { wanted_depth });
+        let keeps_order = !may_reorder || directive_of(head).reductions.iter().any(|it| it.op == ReductionOp::Last);
+        let fastest = if keeps_order { band.len() - 1 } else { coalescing::fastest(&band) };
+        let (depth, levels) = (band.len(), self.levels(&band, band[fastest], taken));
+        let own = directive(head);
+        let inner_taken = levels.last().map(|level| Taken { level: *level, gang_dimension: own.gang_dimension, span });
+        own.levels = levels;
+        if inner_taken.is_none() {
+            own.depth = 1;
+            return self.block(&mut head.body, taken);
+        }
+        own.depth = depth as u32;
+        self.note_sizes(&own.sizes.clone());
+        make_innermost(head, fastest + 1, depth);
+        let body = &mut nth_mut(head, depth).body;
+        if inner_taken.is_some_and(|it| it.level == Vector) && self.is_free {
+            clear_tiny(body);
+        }
+        self.block(body, inner_taken);
+    }
+
+    fn note_sizes(&mut self, sizes: &Sizes) {
+        if self.sizes.gangs.is_empty() {
+            self.sizes.gangs.clone_from(&sizes.gangs);
+        }
+        self.sizes.workers = self.sizes.workers.take().or(sizes.workers.clone());
+        self.sizes.vector = self.sizes.vector.take().or(sizes.vector.clone());
+    }
+
+    fn drop_taken_levels(&mut self, directive: &mut LoopDirective, taken: Option<Taken>) {
+        let Some(taken) = taken else { return };
+        let is_free = |level: Level| {
+            level > taken.level
+                || level == Gang && taken.level == Gang && directive.gang_dimension < taken.gang_dimension
+        };
+        if let Some(&level) =
+            directive.levels.first().filter(|level| !is_free(**level) && self.kind != ComputeKind::Kernels)
+        {
+            self.cx.diagnostics.emit(LevelInUse {
+                level,
+                span: directive.span,
+                outer_level: taken.level,
+                outer: taken.span,
+            });
+        }
+        directive.levels = directive.levels.iter().copied().filter(|level| is_free(*level)).collect();
+    }
+
+    /// `gang` directly around `vector` is the same as both on the pair, which wastes no lanes at the ends of rows.
+    fn fuse_levels(&mut self, head: &mut Loop) {
+        while self.can_widen(head) && directive_of(head).gang_dimension == 1 && directive_of(head).gang_chunk.is_none()
+        {
+            let (depth, outer_levels) = (nests::rectangle(head).len(), directive_of(head).levels.clone());
+            let Some(inner) =
+                nth_mut(head, depth).body.first_mut().and_then(edit::as_loop_mut).and_then(edit::directive_mut)
+            else {
+                return;
+            };
+            let nests_rightly =
+                inner.levels.first().is_some_and(|first| Some(first) > outer_levels.last().or(Some(&Gang)));
+            if !(nests_rightly && inner.sizes == Sizes::default() || self.kind == ComputeKind::Kernels) {
+                return;
+            }
+            let levels = std::mem::take(&mut inner.levels);
+            if nests::rectangle(head).len() == depth {
+                directive(nth_mut(head, depth + 1)).levels = levels;
+                return;
+            }
+            let own = directive(head);
+            own.levels.extend(levels.into_iter().chain(outer_levels.is_empty().then_some(Gang)));
+            own.levels.sort();
+            own.levels.dedup();
+            own.sizes = Sizes::default();
+        }
+    }
+
+    /// Whether the iterations that one gang would run in turn can run at once.
+    fn can_widen(&self, head: &Loop) -> bool {
+        let reduced: Vars = directive_of(head).reductions.iter().filter_map(|it| it.place.root_var()).collect();
+        let footprint = Footprint::of(&head.body);
+        usage::assigned_outer(&head.body).is_subset(&reduced)
+            && !self.gang_arrays.iter().any(|array| footprint.may_write(*array))
+    }
+
+    fn levels(&self, band: &[&Loop], fastest: &Loop, taken: Option<Taken>) -> Vec<Level> {
+        let (head, body) = (band[0], &band[band.len() - 1].body);
+        let own = directive_of(head);
+        let inner_levels = stated_levels(body);
+        let mut levels = own.levels.clone();
+        let is_outermost = taken.is_none();
+        let may_take_gangs =
+            is_outermost && (self.gangs == Gangs::Any || self.gangs == Gangs::Stated && !own.is_implied);
+        if levels.is_empty() {
+            let is_idle = own.is_implied && !is_outermost && is_tiny(head) && !memory::has_effects(body);
+            let inner_first = inner_levels.iter().min();
+            if taken.is_some_and(|it| it.level == Vector)
+                || is_idle
+                || inner_first == Some(&Gang) && self.kind != ComputeKind::Kernels
+            {
+                return levels;
+            }
+            levels.extend(may_take_gangs.then_some(Gang));
+        } else if self.gangs == Gangs::Any && self.kind == ComputeKind::Kernels && is_outermost && levels[0] != Gang {
+            levels.insert(0, Gang);
+        }
+        if levels.last() == Some(&Vector) {
+            return levels;
+        }
+        let has_gangs = levels.first() == Some(&Gang);
+        let can_widen =
+            !has_gangs || self.can_widen(head) && own.gang_dimension == 1 && (own.levels.is_empty() || self.is_free);
+        if !self.wants_inner_level(fastest, body, can_widen && has_gangs) {
+            levels.extend((can_widen || levels.contains(&Worker)).then_some(Vector));
+        } else if levels.is_empty() {
+            let has_workers = taken.is_none_or(|it| it.level == Gang) && !inner_levels.contains(&Worker);
+            levels.extend(has_workers.then_some(Worker));
+        } else if levels == [Gang]
+            && can_widen
+            && self.is_free
+            && self.sizes.vector.is_none()
+            && suits_warps(body)
+            && self.private_bytes(body).is_some_and(|bytes| bytes <= 8 * MOST_THREAD_BYTES)
+        {
+            levels.push(Worker);
+        }
+        levels
+    }
+
+    /// Whether the lanes should go to loops inside `body`.
+    fn wants_inner_level(&self, fastest: &Loop, body: &[Stmt], may_overrule: bool) -> bool {
+        let is_candidate = |counted: &Loop| counted.directive().is_some() && !is_tiny(counted);
+        let is_large = self.private_bytes(body).is_none_or(|bytes| bytes > MOST_THREAD_BYTES);
+        let keeps = |counted: &Loop| !(may_overrule && self.is_free && is_tiny(counted) && !is_large);
+        let mut wanted = coalescing::inner_is_better(fastest, body, is_candidate);
+        walk_stmts(body, &mut |stmt| {
+            let Some(counted) = edit::as_loop(stmt) else { return };
+            wanted |= counted.directive().is_some_and(|it| !it.levels.is_empty() && keeps(counted));
+            wanted |= is_large && is_candidate(counted) && counted.directive().is_some_and(|it| !it.is_implied);
+        });
+        wanted
+    }
+
+    /// Of the arrays that `body` declares outside its parallel loops. `None` if only the run tells.
+    fn private_bytes(&self, body: &[Stmt]) -> Option<i64> {
+        let arrays = split::outer_arrays(body);
+        let mut total = Some(0);
+        walk_stmts(body, &mut |stmt| match &stmt.kind {
+            StmtKind::Allocate { var, count, .. } if arrays.contains(var) => {
+                total = total.zip(count.as_int()).map(|(total, count)| total + count * self.cx.element_bytes(*var));
+            }
+            _ => {}
+        });
+        total
+    }
+}
+
+fn directive_of(counted: &Loop) -> &LoopDirective {
+    counted.directive().expect("only parallel loops are mapped")
+}
+
+/// Whether the inner loops are short or ragged, as the rows of a sparse matrix are, and use no workers.
+fn suits_warps(body: &[Stmt]) -> bool {
+    let mut loaded = Vars::new();
+    walk_stmts(body, &mut |stmt| match &stmt.kind {
+        StmtKind::Declare { var, value: Some(value) } if memory::loads(value) => loaded.extend([*var]),
+        _ => {}
+    });
+    let mut suits = !stated_levels(body).iter().any(|level| *level < Vector);
+    split::for_outer_loops(body, &mut |_, counted| {
+        let trips = edit::product(nests::rectangle(counted).into_iter().map(Loop::trips));
+        suits &= trips.as_int().map_or(!memory::is_fixed(&trips, &loaded), |trips| trips <= WARP_TRIPS);
+        suits &= directive_of(counted).sizes == Sizes::default();
+    });
+    suits
+}
+
+fn clear_tiny(block: &mut [Stmt]) {
+    walk_stmts_mut(block, &mut |stmt| {
+        if let Some(counted) =
+            edit::as_loop_mut(stmt).filter(|counted| counted.directive().is_some() && is_tiny(counted))
+        {
+            directive(counted).levels.clear();
+        }
+    });
+}
+
+/// Moves the loop at depth `from` of a band to depth `to`.
+fn make_innermost(head: &mut Loop, from: usize, to: usize) {
+    for depth in from..to {
+        let Loop { var, start, limit, is_inclusive, step, body, .. } = nth_mut(head, depth);
+        let inner = edit::as_loop_mut(&mut body[0]).expect("a band is a tight nest");
+        std::mem::swap(var, &mut inner.var);
+        std::mem::swap(start, &mut inner.start);
+        std::mem::swap(limit, &mut inner.limit);
+        std::mem::swap(is_inclusive, &mut inner.is_inclusive);
+        std::mem::swap(step, &mut inner.step);
+    }
+}

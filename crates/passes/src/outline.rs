@@ -1,0 +1,67 @@
+//! Makes a function of a lowered kernel, and the statements that launch it.
+
+use std::collections::BTreeMap;
+
+use gangway_ir::*;
+
+use crate::builder::Lowered;
+use crate::{edit, memory, nests, roots, usage};
+
+/// The kernels of a module, while its functions are borrowed.
+pub struct Kernels {
+    /// The index that the first of them will have.
+    pub first: usize,
+    pub functions: Vec<Function>,
+}
+
+pub fn outline(
+    launcher: &mut Function,
+    kernels: &mut Kernels,
+    lowered: Lowered,
+    processor: Processor,
+    span: Span,
+) -> Block {
+    let Lowered { mut host, mut body, shape, most_threads } = lowered;
+    hoist_shapes(launcher, &mut host, &mut body, span);
+    let free = usage::free(&body);
+    let mut function = Function::new(launcher.name.clone(), span, FunctionKind::Startup);
+    let vars = &free | &usage::declared(&body);
+    let names: BTreeMap<_, _> =
+        vars.into_iter().map(|var| (var, function.vars.add(launcher.vars[var].clone()))).collect();
+    edit::rename(&mut body, &names);
+    nests::declare_variables(&mut body);
+    function.body = body;
+    function.kind =
+        FunctionKind::Kernel(Kernel { processor, params: free.iter().map(|var| names[var]).collect(), most_threads });
+
+    let kernel = FunctionId::from_index(kernels.first + kernels.functions.len());
+    kernels.functions.push(function);
+    let gangs = [shape.gangs, Expr::i64(1), Expr::i64(1)];
+    let arguments = free.into_iter().map(|var| launcher.read(var)).collect();
+    let launch = Launch { kernel, gangs, workers: shape.workers, vector: shape.lanes, arguments };
+    host.push(edit::stmt(StmtKind::Launch(Box::new(launch)), span));
+    host
+}
+
+/// Has the launcher compute the bounds and strides of arrays, which every thread would otherwise.
+fn hoist_shapes(launcher: &mut Function, host: &mut Block, body: &mut Block, span: Span) {
+    let varying = usage::varying(body);
+    let mut known: Vec<(Expr, Expr)> = Vec::new();
+    let mut hoist = |part: &mut Expr| {
+        let is_compound = part.any(|node| matches!(node.kind, ExprKind::Binary(..)));
+        let is_device_only = part.any(|node| matches!(node.kind, ExprKind::Builtin(_) | ExprKind::OnDevice(_)));
+        if is_compound && !is_device_only && memory::is_fixed(part, &varying) {
+            if !known.iter().any(|(value, _)| value == part) {
+                known.push((part.clone(), edit::bind(launcher, host, "", roots::without_traps(part.clone()), span)));
+            }
+            known.iter().for_each(|(value, bound)| edit::replace_node(part, value, bound));
+        }
+    };
+    rewrite_exprs(body, &mut |node| {
+        if let ExprKind::Access(access) = &mut node.kind {
+            for Subscript { lower, extent, stride, .. } in &mut access.subscripts {
+                [lower, stride].into_iter().chain(extent).for_each(&mut hoist);
+            }
+        }
+    });
+}
