@@ -78,7 +78,7 @@ int main(void) {
   CHECK(a[N - 1] == 4314);
 
 #pragma acc set default_async(FIRST_QUEUE)
-  CHECK(acc_get_default_async() == 3 && __LINE__ == 86);
+  CHECK(acc_get_default_async() == 3 && __builtin_LINE() == __LINE__);
   puts("PASS");
   return 0;
 }

@@ -43,7 +43,10 @@ impl<'c, 'l, 'u, 'a> Clauses<'c, 'l, 'u, 'a> {
             base.kind() == Kind::Name && base.referenced().is_some_and(|named| named.kind() == Kind::OtherDeclaration);
         let is_named =
             matches!(base.kind(), Kind::Name | Kind::Member | Kind::Subscript | Kind::Unary(_)) && !is_constant;
-        match is_named.then(|| self.lowerer.collect(|this| this.object(base))).transpose()? {
+        let outer = std::mem::replace(&mut self.lowerer.span, variable.span);
+        let object = is_named.then(|| self.lowerer.collect(|this| this.object(base)));
+        self.lowerer.span = outer;
+        match object.transpose()? {
             Some((effects, object)) if effects.is_empty() && (object.ty.is_array() || object.expr.is_place()) => {
                 Ok(object)
             }

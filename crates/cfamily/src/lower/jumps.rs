@@ -116,7 +116,6 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let is_legal = match &stmt.kind {
                 StmtKind::Goto(label) => labels.contains(label),
                 StmtKind::Break | StmtKind::Continue => in_loop,
-                StmtKind::Return(_) => self.captures.is_none(),
                 _ => true,
             };
             if !is_legal {

@@ -5,7 +5,7 @@ use gangway_ir::{Block, FunctionKind, Stmt, StmtKind};
 
 use super::Lowerer;
 use crate::clang::{Cursor, Kind, UnaryOperator};
-use crate::errors::{IdleDirective, MisplacedDirective, NestedCompute};
+use crate::errors::{IdleDirective, IllegalJump, MisplacedDirective, NestedCompute};
 use crate::program::Site;
 
 impl<'a> Lowerer<'_, '_, 'a> {
@@ -79,7 +79,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     fn return_statement(&mut self, value: Option<Cursor<'a>>) -> Lowered<()> {
         let result = match &self.function.kind {
             FunctionKind::Routine(routine) => routine.result.clone(),
-            _ => None,
+            _ => return Err(IllegalJump { span: self.span }.into()),
         };
         let value = match (value, result) {
             (Some(value), Some(ty)) => Some(self.number(value)?.cast(ty)),
