@@ -9,7 +9,7 @@ pub(crate) struct Launch<'a> {
     pub text: &'a str,
     pub file: &'a str,
     pub line: usize,
-    device: &'a str,
+    pub device: &'a str,
     pub gangs: u64,
     pub workers: u64,
     pub vector: u64,

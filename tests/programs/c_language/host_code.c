@@ -58,11 +58,11 @@ int main(void) {
 #pragma omp parallel for
 #pragma acc parallel loop  // launch: threads>1
   for (i = 0; i < N; i++) a[i] += step;
-#pragma acc kernels loop  // launch: threads>1
+#pragma acc kernels loop
 #pragma omp target teams distribute parallel for
-  for (i = 0; i < N; i++) a[i] += step;
+  for (i = 0; i < N; i++) a[i] += step;  // launch: threads>1
 #pragma GCC unroll 2
-#pragma acc parallel loop if(a[0] < 0)
+#pragma acc parallel loop if(a[0] < 0)  // launch: host
   for (i = 0; i < N; i++) a[i] += acc_on_device(acc_device_host) ? step : 0;
   CHECK(a[N - 1] == 314);
 

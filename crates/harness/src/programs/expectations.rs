@@ -27,6 +27,8 @@ pub struct Expectations {
     pub stdout: Option<String>,
     pub parallel: Option<Parallel>,
     pub launches: Option<usize>,
+    /// The lines whose constructs must run on the host.
+    pub host_lines: Vec<usize>,
     pub shapes: Vec<(usize, Shape)>,
 }
 
@@ -113,6 +115,7 @@ impl Expectations {
             let (key, value) = entry(marker).with_context(|| format!("expected `key: value`, found `{marker}`"))?;
             match key.parse() {
                 Ok(kind) => self.messages.push((line, kind, Pattern::new(value.trim())?)),
+                Err(_) if key == "launch" && value.trim() == "host" => self.host_lines.push(line),
                 Err(_) if key == "launch" => self.shapes.push((line, Shape::new(value)?)),
                 Err(_) => bail!("there is no key `{key}` for a line"),
             }

@@ -27,12 +27,26 @@ pub fn check(expected: &Expectations, file: &str, device: Device, done: &Finishe
     Pattern::all_in(&expected.warns, &messages)?;
     let may_warn = expected.may_warn || !expected.warns.is_empty();
     ensure!(may_warn || !messages.contains("gangway: warning"), "false alarm:\n{}", abridged(&messages));
-    let launches = Launch::all_on(device, stderr).context(shown)?;
+    let log = without_host_launches(expected, file, stderr)?;
+    let launches = Launch::all_on(device, &log).context(shown)?;
     if device.has_gpu_schedule() {
         Pattern::all_in(&expected.logs, stderr)?;
         check_schedule(expected, file, &launches)?;
     }
     Ok(())
+}
+
+/// The log without the launches that the program expects on the host, all of which must be there.
+fn without_host_launches(expected: &Expectations, file: &str, log: &str) -> Result<String> {
+    let mut kept: Vec<&str> = log.split_inclusive('\n').collect();
+    for line in &expected.host_lines {
+        let is_it =
+            |launch: Launch| launch.line == *line && Path::new(launch.file).ends_with(file) && launch.device == "host";
+        let before = kept.len();
+        kept.retain(|text| !Launch::parse(text).is_some_and(is_it));
+        ensure!(kept.len() < before, "line {line} does not run on the host");
+    }
+    Ok(kept.concat())
 }
 
 fn check_schedule(expected: &Expectations, file: &str, launches: &[Launch]) -> Result<()> {
