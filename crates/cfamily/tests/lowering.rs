@@ -103,3 +103,53 @@ fn a_file_with_no_directives_offers_what_a_device_could_run() {
     });
     assert_eq!(routines.collect::<Vec<_>>(), [("twice", true), ("dice", false)]);
 }
+
+fn capture_of(name: &str, before: &str, after: &str) -> String {
+    let source = format!(
+        "void use(double); void keep(double *);\n\
+         void f(int n, double *restrict r, double *p) {{ double t, w[9]; {before}\n#pragma acc kernels\n\
+         for (int i = 0; i < n; i++) t = p[i], w[i] = t, r[i] = w[i];\n{after} }}"
+    );
+    let start = format!("capture {name}:");
+    outline(source.as_bytes()).lines().rfind(|line| line.trim_start().starts_with(&start)).unwrap().into()
+}
+
+#[test]
+fn a_variable_is_dead_only_if_no_path_reads_it() {
+    for (name, before, after, is_dead) in [
+        ("t", "", "", true),
+        ("t", "t = 1; use(t);", "t = 2; use(t);", true),
+        ("t", "", "for (t = 0; t < 9; t++) use(t);", true),
+        ("t", "while (n--) {", "if (n) { t = 1; use(t); } }", true),
+        ("t", "", "use(t);", false),
+        ("t", "", "t = t + 1;", false),
+        ("t", "", "if (n) t = 1; use(t);", false),
+        ("t", "while (n--) { use(t);", "}", false),
+        ("t", "while (n--) {", "if (n) break; t = 0; } use(t);", false),
+        ("t", "", "switch (n) { case 0: t = 1; case 1: use(t); }", false),
+        ("t", "again: use(t);", "goto again;", false),
+        ("t", "p = &t;", "use(*p);", false),
+        ("t", "\n#pragma acc data copy(t)\n{", "t = 0; } use(t);", false),
+        ("w", "w[0] = 1;", "", true),
+        ("w", "", "use(w[0]);", false),
+        ("w", "keep(w);", "", false),
+        ("w", "while (n--)", "", false),
+    ] {
+        assert_eq!(capture_of(name, before, after).contains("dead_after"), is_dead, "{name}: {before} ... {after}");
+    }
+}
+
+#[test]
+fn an_array_is_unaliased_only_if_no_pointer_comes_from_it() {
+    for (name, before, after, is_unaliased) in [
+        ("r", "r[0] = *r;", "keep(r);", true),
+        ("w", "use(w[1]);", "keep(w);", true),
+        ("p", "", "", false),
+        ("r", "p = r + 1;", "", false),
+        ("r", "p = &r[1];", "", false),
+        ("w", "p = w;", "", false),
+        ("w", "while (n--) {", "p = &w[1]; }", false),
+    ] {
+        assert_eq!(capture_of(name, before, after).contains("unaliased"), is_unaliased, "{name}: {before} ... {after}");
+    }
+}

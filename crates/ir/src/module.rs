@@ -109,7 +109,8 @@ pub struct Capture {
     pub is_declared: bool,
     /// The program does not read the value that the construct leaves in the variable or array.
     pub is_dead_after: bool,
-    /// The language promises that what the construct stores in this array, it reaches by no other name.
+    /// The language promises that what the construct stores in this array or through this pointer, it reaches by no
+    /// other name.
     pub is_unaliased: bool,
 }
 

@@ -154,7 +154,7 @@ fn settle_loops(
     let mut roots = Roots::of(&compute.body, &(&inputs.hints() | &inputs.shared));
     let mut lasting = usage::free(&compute.body);
     for &root in &lasting {
-        if cx.capture(root).is_some_and(|it| it.is_unaliased && it.passing != Passing::Address) {
+        if cx.capture(root).is_some_and(|it| it.is_unaliased) {
             roots.unaliased.insert(root);
         }
         if let Some(Extent { section, .. }) = extents.get(&root) {

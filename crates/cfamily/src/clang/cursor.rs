@@ -161,6 +161,10 @@ impl<'a> Cursor<'a> {
         ask!(clang_isExpression(self.raw.kind)) != 0
     }
 
+    pub fn is_attribute(self) -> bool {
+        ask!(clang_isAttribute(self.raw.kind)) != 0
+    }
+
     pub fn children(self) -> Vec<Self> {
         extern "C" fn push(child: CXCursor, _: CXCursor, list: CXClientData) -> CXChildVisitResult {
             // SAFETY: `list` is the vector below, which nothing else uses during the visit.

@@ -83,6 +83,10 @@ impl<'a> Type<'a> {
         ask!(clang_isConstQualifiedType(self.raw)) != 0
     }
 
+    pub fn is_restrict(self) -> bool {
+        ask!(clang_isRestrictQualifiedType(self.raw)) != 0
+    }
+
     /// Whether it is that of a struct or union member with no name, whose own members count as its parent's.
     pub fn is_anonymous_record(self) -> bool {
         self.raw.kind == CXType_Record && self.declaration().is_anonymous_record()

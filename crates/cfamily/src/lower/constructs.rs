@@ -4,6 +4,7 @@ use gangway_directives::{DataVar, Lowered, Operands};
 use gangway_ir::*;
 
 use super::clauses::{Clauses, bad};
+use super::fate::Fate;
 use super::types::CType;
 use super::variables::Captures;
 use super::{Lowerer, Unit};
@@ -176,6 +177,7 @@ pub fn compute<'a>(
         let (mut statements, mut compute) = construct?;
         compute.body = body.unwrap_or_default();
         lowerer.inherit_clauses(around, &mut compute);
+        lowerer.tell_fates(site);
         statements.push(Stmt::new(StmtKind::Compute(Box::new(compute)), site.directive.span));
         Ok(statements)
     })
@@ -206,6 +208,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
         });
         self.check_jumps(&body);
         Ok(body)
+    }
+
+    /// Tells the passes what the code around the construct does with its variables.
+    fn tell_fates(&mut self, site: &Site<'a>) {
+        let (Some(Captures { around, list, variables, .. }), Some(body)) = (&mut self.captures, site.body) else {
+            return;
+        };
+        for (declaration, object) in variables {
+            let capture = list.iter_mut().find(|capture| object.expr.as_var() == Some(capture.var));
+            if let Some((capture, fate)) = capture.zip(Fate::of(self.unit.program, around.function, body, *declaration))
+            {
+                (capture.is_dead_after, capture.is_unaliased) = (fate.is_dead_after(), fate.is_unaliased());
+            }
+        }
     }
 
     /// Repeats the `deviceptr` and `no_create` clauses around the construct, since the present table does not record them.

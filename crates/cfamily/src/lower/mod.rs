@@ -5,6 +5,7 @@ mod clauses;
 mod constructs;
 mod expr;
 mod extended;
+mod fate;
 mod initializer;
 mod jumps;
 mod library;
