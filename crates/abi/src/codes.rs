@@ -47,6 +47,10 @@ c_enums! {
         /// One thread reads and writes the item once, at the end of a kernel. If it is not present, memory that
         /// both sides can reach may stand in for a device copy.
         ReductionResult = 16,
+        /// The item is copied even if it stays present.
+        Always = 256,
+        /// On `exit data`: the references of data regions count as those of `enter data` do.
+        OneCount = 512,
     }
 
     /// Bits of `Module::targets`.
@@ -63,6 +67,9 @@ c_enums! {
         Shutdown = 1,
         SetDevice = 2,
         SetDefaultQueue = 3,
+        /// The device with this OpenMP number is the calling thread's, until `ReturnDevice`.
+        BorrowDevice = 4,
+        ReturnDevice = 5,
     }
 
     /// What an emulated kernel needs.

@@ -193,7 +193,16 @@ impl<L: Language> Parser<'_, L> {
             self.expected(written.argument.unwrap_or(written.keyword), "`reduction(operator:variables)`");
             return Vec::new();
         };
-        let op = match (operator.spelling().as_str(), L::SYNTAX) {
+        let Some(op) = self.reduction_op(operator) else {
+            let own = if L::SYNTAX == Syntax::C { "& | ^ && ||" } else { "iand ior ieor .and. .or. .eqv. .neqv." };
+            self.expected(operator, format!("one of the reduction operators + * max min {own}"));
+            return Vec::new();
+        };
+        self.vars(Written { argument: Some(list), ..written }).into_iter().map(|var| (op, var)).collect()
+    }
+
+    pub(crate) fn reduction_op(&self, operator: Text) -> Option<ReductionOp> {
+        Some(match (operator.spelling().as_str(), L::SYNTAX) {
             ("+" | "-", _) => ReductionOp::Add,
             ("*", _) => ReductionOp::Mul,
             ("max", _) => ReductionOp::Max,
@@ -205,13 +214,8 @@ impl<L: Language> Parser<'_, L> {
             ("||", Syntax::C) | (".or.", Syntax::Fortran) => ReductionOp::Or,
             (".eqv.", Syntax::Fortran) => ReductionOp::Eqv,
             (".neqv.", Syntax::Fortran) => ReductionOp::Neqv,
-            (_, syntax) => {
-                let own = if syntax == Syntax::C { "& | ^ && ||" } else { "iand ior ieor .and. .or. .eqv. .neqv." };
-                self.expected(operator, format!("one of the reduction operators + * max min {own}"));
-                return Vec::new();
-            }
-        };
-        self.vars(Written { argument: Some(list), ..written }).into_iter().map(|var| (op, var)).collect()
+            _ => return None,
+        })
     }
 
     fn default(&mut self, text: Text) -> Option<DataDefault> {
@@ -293,11 +297,11 @@ impl<L: Language> Parser<'_, L> {
         if text.bytes() == b"*" { None } else { self.expr(text) }
     }
 
-    fn expr(&mut self, text: Text) -> Option<L::Expr> {
+    pub(crate) fn expr(&mut self, text: Text) -> Option<L::Expr> {
         if text.is_empty() { self.refuse(text, "a value") } else { self.language.expr(text.range(), self.diagnostics) }
     }
 
-    fn var(&mut self, text: Text) -> Option<L::Var> {
+    pub(crate) fn var(&mut self, text: Text) -> Option<L::Var> {
         self.language.var(text.range(), self.diagnostics)
     }
 
@@ -305,7 +309,7 @@ impl<L: Language> Parser<'_, L> {
         self.entries(written).into_iter().filter_map(|text| self.var(text)).collect()
     }
 
-    fn refuse<T>(&mut self, at: Text, expected: impl Into<String>) -> Option<T> {
+    pub(crate) fn refuse<T>(&mut self, at: Text, expected: impl Into<String>) -> Option<T> {
         self.expected(at, expected);
         None
     }

@@ -19,6 +19,6 @@ pub use atomic::make_atomic;
 pub use errors::*;
 pub use lower::{Lowered, Operands};
 pub use model::*;
-pub use openmp::{OpenMpOffload, is_openmp_offload};
+pub use openmp::*;
 pub use parse::{Language, parse};
 pub use text::{Syntax, Text};

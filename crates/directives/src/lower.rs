@@ -90,6 +90,9 @@ impl<E, V> Directive<E, V> {
             Some(operation) => then.push(self.data_statement(operation, self.items(operands)?, queue)),
             None => then.extend(self.controls(operands)?),
         }
+        if let Some(device) = self.openmp.as_ref().and_then(|openmp| openmp.device.as_ref()) {
+            then = crate::on_device(word(device, operands)?, then, self.span);
+        }
         if condition == Expr::bool(true) {
             return Ok(then);
         }

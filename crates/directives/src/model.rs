@@ -3,6 +3,8 @@
 use gangway_diagnostics::Span;
 use gangway_ir::{Action, ComputeKind, DataDefault, ItemFlag, Level, LoopOrder, ReductionOp};
 
+use crate::{Construct, Leaf, OpenMp};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Name {
@@ -26,24 +28,28 @@ pub enum Name {
     Routine,
     Atomic,
     Cache,
+    /// One that has no twin among the others.
+    #[strum(to_string = "{0}")]
+    OpenMp(Construct),
 }
 
 impl Name {
     pub fn compute_kind(self) -> Option<ComputeKind> {
         match self {
             Self::Compute(kind) | Self::Combined(kind) => Some(kind),
+            Self::OpenMp(construct) if construct.has(Leaf::Target) => Some(ComputeKind::Parallel),
             _ => None,
         }
     }
 
     /// Whether it governs a block, which in Fortran an `end` directive must close.
     pub fn takes_block(self) -> bool {
-        matches!(self, Self::Compute(_) | Self::Data | Self::HostData)
+        matches!(self, Self::Compute(_) | Self::Data | Self::HostData) || matches!(self, Self::OpenMp(it) if it.takes_block())
     }
 
     /// Whether a loop must follow. In Fortran its `end` directive is optional, like that of `atomic`.
     pub fn takes_loop(self) -> bool {
-        matches!(self, Self::Combined(_) | Self::Loop)
+        matches!(self, Self::Combined(_) | Self::Loop) || matches!(self, Self::OpenMp(it) if it.takes_loop())
     }
 
     /// Whether the `end` directive of this name may close `opened`. `end kernels` may close `kernels loop`.
@@ -90,6 +96,8 @@ pub struct Directive<E, V> {
     pub device_types: Vec<i32>,
     pub device_number: Option<E>,
     pub default_queue: Option<E>,
+    /// For every OpenMP directive.
+    pub openmp: Option<Box<OpenMp<E, V>>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -196,6 +204,7 @@ impl<E, V> Directive<E, V> {
             device_types: Vec::new(),
             device_number: None,
             default_queue: None,
+            openmp: None,
         }
     }
 }

@@ -164,6 +164,7 @@ impl Rules {
             Name::Set => ("2.14.3", &[SETTINGS, &[If]], SETTINGS),
             Name::Update => ("2.14.4", &[QUEUED, UPDATE, &[DeviceType, IfPresent]], UPDATE),
             Name::Routine => ("2.15.1", &[LEVELS, &[Bind, Nohost, DeviceType]], &[]),
+            Name::OpenMp(_) => ("", &[], &[]),
             Name::Wait => ("2.16.3", &[&[Async, If]], &[]),
         };
         Self { section, allowed, required }

@@ -25,7 +25,7 @@ pub enum Role {
     League,
     /// Each thread of a new team runs the body. Operand: the most threads.
     Team,
-    /// The teams share a loop. Operand: the chunk.
+    /// The teams share a loop. Operand: the chunk, or -1 for equal blocks.
     AmongTeams,
     /// The team's threads share a loop, and do not wait at its end. Operand: the chunk, or -1 for equal blocks.
     AmongThreads,
@@ -37,6 +37,8 @@ pub enum Role {
     AmongLanes,
     /// A loop that the team's threads could share, but that must run in order.
     InOrder,
+    /// Each thread that comes here runs the body, and they all combine the reductions.
+    Reducing,
     /// Only one thread runs the body. Operand: its number.
     Masked,
     /// The same, but the operand counts round the team as often as it takes.

@@ -1,0 +1,106 @@
+//! The clauses that only OpenMP has.
+
+use gangway_diagnostics::Report;
+use gangway_ir::Action;
+
+use super::{Category, Construct, Leaf};
+use crate::Directive;
+
+/// `private`, `firstprivate`, `reduction`, `collapse`, the data clauses and the `if` of a device are in the
+/// [`Directive`] that holds this.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OpenMp<E, V> {
+    pub construct: Construct,
+    /// The mistakes of a directive that the host compiler may have to judge.
+    pub mistakes: Vec<Report>,
+    pub device: Option<E>,
+    pub num_teams: Option<E>,
+    pub thread_limit: Option<E>,
+    pub num_threads: Option<E>,
+    pub parallel_if: Option<E>,
+    /// The `if` clause of `target` has no modifier, so it is that of `parallel` too.
+    pub shares_condition: bool,
+    pub filter: Option<E>,
+    /// `dist_schedule(static)` and `schedule(static)`, with their chunks.
+    pub team_schedule: Option<Option<E>>,
+    pub thread_schedule: Option<Option<E>>,
+    /// `ordered`, or a scan.
+    pub is_in_order: bool,
+    /// `safelen` or `if`: not all iterations of a `simd` loop may run in step.
+    pub limits_lanes: bool,
+    /// `Teams`, `Parallel`, or `Simd` for one thread.
+    pub bind: Option<Leaf>,
+    pub default: Option<Sharing>,
+    pub shared: Vec<V>,
+    pub lastprivate: Vec<V>,
+    pub linear: Vec<(V, Option<E>)>,
+    /// A task updates the variables of a reduction around it.
+    pub is_in_reduction: bool,
+    /// With no category, for all.
+    pub defaultmap: Vec<(Option<Category>, Unlisted)>,
+    pub is_nowait: bool,
+    /// The arguments of the `depend` clauses, as they are written.
+    pub depends: Vec<String>,
+    /// The `host_data` construct that stands for `use_device_ptr` and `use_device_addr`.
+    pub use_device: Option<Directive<E, V>>,
+}
+
+/// The `default` clause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Sharing {
+    Shared,
+    None,
+    Private,
+    Firstprivate,
+}
+
+/// What `defaultmap` does with a variable that no clause names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unlisted {
+    Default,
+    Refused,
+    Mapped(Action),
+}
+
+impl<E, V> OpenMp<E, V> {
+    pub(crate) fn new(construct: Construct) -> Self {
+        Self {
+            construct,
+            mistakes: Vec::new(),
+            device: None,
+            num_teams: None,
+            thread_limit: None,
+            num_threads: None,
+            parallel_if: None,
+            shares_condition: false,
+            filter: None,
+            team_schedule: None,
+            thread_schedule: None,
+            is_in_order: false,
+            limits_lanes: false,
+            bind: None,
+            default: None,
+            shared: Vec::new(),
+            lastprivate: Vec::new(),
+            linear: Vec::new(),
+            is_in_reduction: false,
+            defaultmap: Vec::new(),
+            is_nowait: false,
+            depends: Vec::new(),
+            use_device: None,
+        }
+    }
+}
+
+impl<E, V> Directive<E, V> {
+    /// Whether it is this OpenMP directive, or combines it with others.
+    pub fn has_leaf(&self, leaf: Leaf) -> bool {
+        self.openmp.as_ref().is_some_and(|openmp| openmp.construct.has(leaf))
+    }
+
+    /// Whether it is the host compiler's, wherever it stands outside device code.
+    pub fn is_host_openmp(&self) -> bool {
+        self.openmp.as_ref().is_some_and(|openmp| !openmp.construct.is_offload())
+    }
+}
