@@ -114,3 +114,31 @@ impl Diagnostic for SizedArrayInRecursion<'_> {
         .help("give it a constant size, or pass it as an argument")
     }
 }
+
+/// Gangway works out which threads run a piece of OpenMP by inlining the routines around it, and a recursive routine
+/// cannot be inlined. Tasks and `simd` loops are allowed in it. Pass a thread's number to it as an argument.
+pub struct ThreadsInRecursion<'a> {
+    pub name: &'a str,
+    pub span: Span,
+}
+
+impl Diagnostic for ThreadsInRecursion<'_> {
+    const CODE: &'static str = "threads-in-recursion";
+    fn report(&self) -> Report {
+        Report::error(self.span, format!("this depends on the threads that call `{}`, which is recursive", self.name))
+    }
+}
+
+/// The private arrays of a team's threads are laid out together if they last beyond a barrier, so their size must be
+/// known when the team starts. Work the size out before the `parallel` directive.
+pub struct SizeAcrossBarrier<'a> {
+    pub name: &'a str,
+    pub span: Span,
+}
+
+impl Diagnostic for SizeAcrossBarrier<'_> {
+    const CODE: &'static str = "size-across-barrier";
+    fn report(&self) -> Report {
+        Report::error(self.span, format!("`{}` lasts beyond a barrier, and each thread works out its size", self.name))
+    }
+}

@@ -13,6 +13,7 @@ mod cpu;
 mod dependence;
 mod edit;
 mod errors;
+mod fork_join;
 mod gpu;
 mod hoist;
 mod idioms;
@@ -63,6 +64,7 @@ pub fn schedule(module: &mut Module, options: &Options, diagnostics: &mut Diagno
         if matches!(module.functions[id].kind, FunctionKind::Launcher { .. } | FunctionKind::Startup) {
             let mut function = module.functions[id].clone();
             inline::inline_calls(&mut function, &module.functions, &recursive, diagnostics);
+            fork_join::lower_constructs(&mut function, diagnostics);
             schedule_launcher(&mut function, module, options, &mut kernels, diagnostics);
             module.functions[id] = function;
         }
@@ -75,6 +77,7 @@ pub fn schedule(module: &mut Module, options: &Options, diagnostics: &mut Diagno
         if lowered.insert(id) {
             let mut function = module.functions[id].clone();
             inline::inline_calls(&mut function, &module.functions, &recursive, diagnostics);
+            fork_join::lower_routine(&mut function, diagnostics);
             routines::lower(&mut function, &statics[&id], diagnostics);
             pending.extend(inline::callees(&function.body));
             module.functions[id] = function;
