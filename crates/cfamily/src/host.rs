@@ -76,8 +76,8 @@ fn line_marker(line: &Line, number: u32, is_system: bool) -> Vec<u8> {
 impl HostSource {
     pub fn new(source: &[u8], lines: &[Line], unit: &str) -> Self {
         let mut host = Self { length: source.len(), unit: unit.into(), edits: BTreeMap::new(), launchers: 0 };
-        for line in lines.iter().filter(|line| matches!(line.kind, LineKind::Macro | LineKind::Include | LineKind::Acc))
-        {
+        let is_dropped = |line: &&Line| matches!(line.kind, LineKind::Macro | LineKind::Include | LineKind::Acc);
+        for line in lines.iter().filter(|line| is_dropped(line) || line.is_ours()) {
             host.replace(line.range.clone(), "");
         }
         if let Some(first) = lines.iter().find(|line| !matches!(line.kind, LineKind::Marker(_))) {

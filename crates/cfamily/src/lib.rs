@@ -23,7 +23,6 @@ use gangway_ir::Module;
 
 use crate::clang::Library;
 use crate::host::HostSource;
-use crate::lines::LineKind;
 use crate::lower::Unit;
 use crate::program::Program;
 use crate::reading::Reading;
@@ -42,6 +41,9 @@ pub struct Request<'a> {
     pub flags: &'a [OsString],
     /// Whether host OpenMP is on.
     pub openmp: bool,
+    /// Whether OpenMP's `target` directives are carried out.
+    pub openmp_target: bool,
+    pub openacc: bool,
     /// Makes the launchers' symbols unique in the program.
     pub unit: &'a str,
 }
@@ -80,9 +82,10 @@ pub fn offered_routines(request: &Request) -> Result<Module, LibclangMissing> {
 
 fn read(request: &Request, always: bool, diagnostics: &mut Diagnostics) -> Result<Translation, LibclangMissing> {
     let mut module = Module::default();
-    let lines = lines::split(request.source, request.path, &mut module.sources);
+    let mut lines = lines::split(request.source, request.path, &mut module.sources);
+    neighbours::choose(&mut lines, request);
     let mut host = HostSource::new(request.source, &lines, request.unit);
-    let first = lines.iter().find(|line| line.kind == LineKind::Acc);
+    let first = lines.iter().find(|line| line.is_ours());
     let mut taken = Vec::new();
     if first.is_some() || always {
         let pragmas = pragma::parse_all(&lines, request.compiler, &module.sources, diagnostics);

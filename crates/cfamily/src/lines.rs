@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use gangway_diagnostics::{SourceMap, Span};
+use gangway_directives::{Syntax, is_openmp_offload};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LineKind {
@@ -31,9 +32,16 @@ pub struct Line<'a> {
     /// As markers write it, without the quotes.
     pub file: &'a [u8],
     pub is_system: bool,
+    /// It is a directive of a model that is turned on.
+    pub is_directive: bool,
 }
 
 impl Line<'_> {
+    /// Whether it is a directive that the host compiler must not see.
+    pub fn is_ours(&self) -> bool {
+        self.is_directive && (self.kind == LineKind::Acc || is_openmp_offload(self.rest, Syntax::C))
+    }
+
     pub fn is_blank(&self) -> bool {
         matches!(self.kind, LineKind::Marker(_) | LineKind::Macro) || self.bytes.trim_ascii().is_empty()
     }
@@ -57,7 +65,16 @@ pub fn split<'a>(source: &'a [u8], path: &'a Path, sources: &mut SourceMap) -> V
             (span.line, file, is_system) = (line, name, flags.contains(&b'3'));
             kind = LineKind::Marker(i8::from(flags.contains(&b'1')) - i8::from(flags.contains(&b'2')));
         }
-        lines.push(Line { kind, range: start..start + bytes.len(), bytes, rest, span, file, is_system });
+        lines.push(Line {
+            kind,
+            range: start..start + bytes.len(),
+            bytes,
+            rest,
+            span,
+            file,
+            is_system,
+            is_directive: false,
+        });
         start += bytes.len() + 1;
         span.line += u32::from(marker.is_none());
     }

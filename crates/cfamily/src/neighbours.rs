@@ -5,8 +5,29 @@ use std::ops::Range;
 use gangway_diagnostics::Diagnostics;
 use gangway_directives::{OpenMpOffload, Syntax, is_openmp_offload};
 
+use crate::Request;
 use crate::host::HostSource;
 use crate::lines::{Line, LineKind, tokens};
+
+/// Marks the lines that are directives. Of those that both models put on one statement, OpenACC's count.
+pub fn choose(lines: &mut [Line], request: &Request) {
+    for run in lines.split_mut(|line| line.kind == LineKind::Code && !line.is_blank()) {
+        let governs = |line: &Line| {
+            let name = tokens(line.rest).next();
+            line.kind == LineKind::Acc
+                && matches!(name, Some(b"parallel" | b"kernels" | b"serial" | b"loop" | b"atomic"))
+        };
+        let is_claimed = request.openacc && run.iter().any(governs);
+        for line in run {
+            line.is_directive = match line.kind {
+                LineKind::Acc => request.openacc,
+                LineKind::Omp if is_claimed && (claims_loop(line) || line.rest.starts_with(b"atomic")) => false,
+                LineKind::Omp => request.openmp_target,
+                _ => false,
+            };
+        }
+    }
+}
 
 /// `taken` are the compute constructs, as ranges of gcc's text.
 pub fn settle(
@@ -18,7 +39,7 @@ pub fn settle(
 ) {
     for (index, line) in lines.iter().enumerate() {
         let is_omp = line.kind == LineKind::Omp;
-        if !is_omp && line.kind != LineKind::OtherPragma {
+        if !is_omp && line.kind != LineKind::OtherPragma || line.is_ours() {
             continue;
         }
         let is_taken = |line: &Line| taken.iter().any(|construct| construct.contains(&line.range.start));

@@ -50,8 +50,10 @@ const KNOWN_TO_GCC: &str =
 pub fn parse_all(lines: &[Line], compiler: &Path, sources: &SourceMap, diagnostics: &mut Diagnostics) -> Vec<Pragma> {
     let mut files = HashMap::new();
     let mut pragmas = Vec::new();
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.kind == LineKind::Acc) {
-        let text = expanded(line.rest, &lines[..index], compiler).unwrap_or_else(|error| {
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.is_directive) {
+        let is_openmp = line.kind == LineKind::Omp;
+        let text = if is_openmp { Ok(line.rest.to_vec()) } else { expanded(line.rest, &lines[..index], compiler) };
+        let text = text.unwrap_or_else(|error| {
             let reason = format!("cannot expand the macros of this directive: {error}");
             diagnostics.emit(UnreadableCode { span: line.span, reason });
             line.rest.to_vec()
@@ -60,7 +62,8 @@ pub fn parse_all(lines: &[Line], compiler: &Path, sources: &SourceMap, diagnosti
         let written =
             (line.span.line as usize).checked_sub(1).and_then(|at| file.get(at)).map_or(&[][..], Vec::as_slice);
         let mut reader = Reader { text: &text, line: line.span, written, pieces: Vec::new() };
-        if let Some(directive) = gangway_directives::parse(&text, &mut reader, diagnostics) {
+        let parse = if is_openmp { gangway_directives::parse_openmp } else { gangway_directives::parse };
+        if let Some(directive) = parse(&text, &mut reader, diagnostics) {
             pragmas.push(Pragma { line: index, directive, pieces: reader.pieces });
         }
     }
@@ -120,7 +123,8 @@ impl Language for Reader<'_> {
     fn span(&self, range: Range<usize>) -> Span {
         let wanted = &self.text[range.clone()];
         let earlier = occurrences(self.text, wanted).take_while(|&at| at < range.start).count();
-        let column = occurrences(self.written, b"acc").next().filter(|_| !wanted.is_empty()).and_then(|sentinel| {
+        let sentinel = occurrences(self.written, b"acc").chain(occurrences(self.written, b"omp")).min();
+        let column = sentinel.filter(|_| !wanted.is_empty()).and_then(|sentinel| {
             occurrences(self.written, wanted).filter(|&at| at >= sentinel + "acc".len()).nth(earlier)
         });
         column.map_or(self.line, |at| Span { column: at as u32 + 1, length: wanted.len() as u32, ..self.line })

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use gangway_diagnostics::{Diagnostics, Span};
-use gangway_directives::{Name, Routine, Syntax, Text};
+use gangway_directives::{Leaf, Name, Routine, Syntax, Text};
 
 use crate::clang::{Cursor, Kind, Problem, TranslationUnit};
 use crate::errors::{BadArgument, MisplacedDirective, UnreadableCode};
@@ -23,6 +23,8 @@ pub struct Program<'a> {
     pub functions: HashMap<String, Cursor<'a>>,
     /// The `routine` directives, by function.
     pub routines: HashMap<String, &'a Routine>,
+    /// The variables of `declare target`, with the directive of each.
+    pub device_variables: Vec<(Cursor<'a>, Span)>,
 }
 
 /// A directive, as it stands in the syntax tree.
@@ -46,6 +48,11 @@ pub struct ForLoop<'a> {
 }
 
 impl<'a> Site<'a> {
+    /// For a directive that this one implies.
+    pub fn with(&self, directive: &'a Directive) -> Self {
+        Self { directive, ..self.clone() }
+    }
+
     pub fn text(&self, piece: Piece) -> &'a str {
         &self.pieces[piece.index]
     }
@@ -89,15 +96,19 @@ impl<'a> Program<'a> {
             definitions: functions.clone().filter(is_definition).collect(),
             functions: functions.map(|function| (function.name(), function)).collect(),
             routines: HashMap::new(),
+            device_variables: Vec::new(),
         };
         program.bind_routines(&top_level, diagnostics);
+        program.bind_declare_target(&top_level, diagnostics);
         program.check_markers(diagnostics);
         program
     }
 
     fn bind_routines(&mut self, top_level: &[Cursor<'a>], diagnostics: &mut Diagnostics) {
         for (number, Pragma { line, directive, .. }) in self.pragmas.iter().enumerate() {
-            let Directive { name: name @ Name::Routine, span, ref routine, .. } = *directive else { continue };
+            let Directive { name: name @ Name::Routine, span, ref routine, openmp: None, .. } = *directive else {
+                continue;
+            };
             let is_at_file_scope = self.reading.at_file_scope.contains(&number);
             for word in &routine.names {
                 if is_at_file_scope && !self.functions.contains_key(&word.text) {
@@ -123,6 +134,54 @@ impl<'a> Program<'a> {
         }
     }
 
+    fn bind_declare_target(&mut self, top_level: &[Cursor<'a>], diagnostics: &mut Diagnostics) {
+        let is_entity = |node: &&Cursor| matches!(node.kind(), Kind::Function | Kind::Variable);
+        let (mut open, mut declared) = (Vec::new(), Vec::new());
+        for (number, pragma @ Pragma { line, directive, .. }) in self.pragmas.iter().enumerate() {
+            let names = &directive.routine.names;
+            if directive.has_leaf(Leaf::EndDeclareTarget) {
+                let Some(start): Option<&Pragma> = open.pop() else {
+                    let (span, name) = (directive.span, directive.name);
+                    diagnostics.emit(MisplacedDirective { span, name, rule: "closes nothing" });
+                    continue;
+                };
+                let is_inside = |node: &&Cursor| {
+                    node.range().is_some_and(|it| (start.line..*line).contains(&self.line_index(it.start)))
+                };
+                declared
+                    .extend(top_level.iter().filter(is_entity).filter(is_inside).map(|node| (*node, &start.directive)));
+            } else if directive.has_leaf(Leaf::DeclareTarget) && names.is_empty() {
+                open.push(pragma);
+            } else if directive.has_leaf(Leaf::DeclareTarget) {
+                for (word, data) in names.iter().zip(&directive.data) {
+                    match top_level
+                        .iter()
+                        .filter(is_entity)
+                        .find(|node| node.name() == pragma.pieces[data.var.base.index])
+                    {
+                        Some(node) => declared.extend((!data.is_link).then_some((*node, directive))),
+                        None if self.reading.at_file_scope.contains(&number) => {
+                            let reason = "is not a function or a variable that this file declares".into();
+                            diagnostics.emit(BadArgument { span: word.span, written: word.text.clone(), reason });
+                        }
+                        None => {}
+                    }
+                }
+            }
+        }
+        for (node, directive) in declared {
+            if node.kind() == Kind::Function {
+                self.routines.entry(node.name()).or_insert(&directive.routine);
+            } else if !self.is_device_variable(node.canonical()) {
+                self.device_variables.push((node.canonical(), directive.span));
+            }
+        }
+    }
+
+    pub fn is_device_variable(&self, canonical: Cursor<'a>) -> bool {
+        self.device_variables.iter().any(|(known, _)| *known == canonical)
+    }
+
     /// No directive may be lost with code that clang could not read.
     fn check_markers(&self, diagnostics: &mut Diagnostics) {
         let mut found = HashSet::new();
@@ -134,6 +193,9 @@ impl<'a> Program<'a> {
         }
         for (range, number) in &self.reading.markers {
             let Pragma { line, directive: Directive { name, span, .. }, .. } = self.pragmas[*number];
+            if self.pragmas[*number].directive.is_host_openmp() {
+                continue;
+            }
             if self.is_readable(range.clone(), diagnostics) && !found.contains(&self.lines[line].range.start) {
                 match self.reading.text[range.end..].trim_ascii_start().first() {
                     Some(b'}') => diagnostics.emit(MisplacedDirective { span, name, rule: "must precede a statement" }),

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use gangway_diagnostics::Diagnostics;
-use gangway_directives::Name;
+use gangway_directives::{Leaf, Name};
 
 use crate::errors::MisplacedDirective;
 use crate::lines::{Line, LineKind, tokens, unescape};
@@ -70,7 +70,7 @@ impl Reading {
                 }
                 LineKind::OtherPragma if line.rest.starts_with(b"pack") => reading.push(&[line.bytes]),
                 LineKind::Macro if line.file != b"<built-in>" => waiting_macros.push(line.bytes),
-                LineKind::Acc => {
+                LineKind::Acc | LineKind::Omp => {
                     if let Ok(number) = pragmas.binary_search_by_key(&index, |pragma| pragma.line) {
                         reading.mark(number, &pragmas[number], &mut position, diagnostics);
                     }
@@ -116,6 +116,13 @@ impl Reading {
         }
         let (before, marker, after) = match name {
             Name::Routine => return,
+            _ if pragma.directive.has_leaf(Leaf::DeclareTarget)
+                || pragma.directive.has_leaf(Leaf::EndDeclareTarget) =>
+            {
+                return;
+            }
+            // gcc judges its own directives.
+            _ if pragma.directive.is_host_openmp() && (position.braces == 0 || position.is_body && !governs) => return,
             Name::Declare | Name::Update if position.braces == 0 => {
                 (format!("static void __gangway_{number}(void) {{"), format!("{call};"), "}")
             }
@@ -152,7 +159,9 @@ fn fold_headers<'a>(lines: &'a [Line<'a>]) -> Vec<Part<'a>> {
     let (mut parts, mut index) = (Vec::new(), 0);
     while let Some(line) = lines.get(index) {
         let length = (line.kind == LineKind::Marker(1) && line.is_system).then(|| header_length(&lines[index..]));
-        match length.filter(|length| lines[index..index + length].iter().all(|line| line.kind != LineKind::Acc)) {
+        match length.filter(|length| {
+            lines[index..index + length].iter().all(|line| line.kind != LineKind::Acc && !line.is_ours())
+        }) {
             Some(length) => {
                 let previous =
                     lines[..index].iter().rfind(|line| line.kind != LineKind::Marker(0) && !line.bytes.is_empty());

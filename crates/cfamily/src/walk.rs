@@ -19,6 +19,9 @@ pub fn lower_file(unit: &mut Unit) -> Vec<Range<usize>> {
         walker.visit(function);
         declares = walker.around.directives;
     }
+    if let Err(report) = lower::declare_target(unit) {
+        unit.diagnostics.emit(report);
+    }
     for &function in &program.definitions {
         if function.is_external() && program.routines.contains_key(&function.name()) {
             unit.export_routine(function);
@@ -64,7 +67,7 @@ impl<'a> Walker<'_, '_, 'a> {
             self.unit.diagnostics.emit(report);
         }
         match (site.directive.name, site.body) {
-            (Name::Compute(_) | Name::Combined(_), _) => {}
+            (name, _) if name.compute_kind().is_some() => {}
             (Name::Declare, _) => self.around.directives.push(site),
             (Name::Data, Some(body)) => {
                 self.around.directives.push(site);
@@ -78,6 +81,9 @@ impl<'a> Walker<'_, '_, 'a> {
 
     fn rewrite(&mut self, site: &Site<'a>) -> Lowered<()> {
         let (program, name, span) = (self.unit.program, site.directive.name, site.directive.span);
+        if site.directive.is_host_openmp() {
+            return Ok(());
+        }
         if site.body.is_some_and(|body| body.kind() == Kind::Declarations) {
             return Err(
                 MisplacedDirective { span, name, rule: "must precede a statement, and not a declaration" }.into()
@@ -91,7 +97,7 @@ impl<'a> Walker<'_, '_, 'a> {
             }
             Name::Atomic | Name::Cache | Name::Routine => return Ok(()),
             _ if site.is_at_file_scope => return lower::startup(self.unit, site),
-            Name::Compute(kind) | Name::Combined(kind) => {
+            _ if let Some(kind) = name.compute_kind() => {
                 self.taken.extend(end.map(|end| site.line.range.start..end));
                 // The user's statement stays, so that gcc checks it and finds its variables used.
                 (lower::compute(self.unit, &self.around, site, kind)?.open_block() + "if (0) {", "}}")
@@ -99,13 +105,21 @@ impl<'a> Walker<'_, '_, 'a> {
             Name::Data | Name::Declare => {
                 let frame = lower::executable(self.unit, &self.around, site)?;
                 let guard = frame.guard(&lower::data_end(self.unit, &self.around, site)?.symbol);
-                (if name == Name::Data { format!("{{ {guard}") } else { guard }, "}")
+                match site.directive.openmp.as_ref().and_then(|openmp| openmp.use_device.as_ref()) {
+                    Some(directive) => (format!("{{ {guard} {}", self.host_data(&site.with(directive))?), "}}"),
+                    None => (if name == Name::Data { format!("{{ {guard}") } else { guard }, "}"),
+                }
             }
             Name::HostData => (self.host_data(site)?, "}"),
             _ => (lower::executable(self.unit, &self.around, site)?.open_block() + "}", ""),
         };
+        let (opening, closing) = match site.directive.awaited_tasks() {
+            Some(task) if end.is_some() => (format!("{{\n#pragma omp {task}\n;{opening}"), format!("}}{closing}")),
+            Some(task) => (format!("{{\n#pragma omp {task}\n;{opening}}}"), String::new()),
+            None => (opening, closing.to_owned()),
+        };
         self.unit.host.replace_directive(site.line, &opening);
-        end.into_iter().for_each(|end| self.unit.host.insert(end, closing));
+        end.into_iter().for_each(|end| self.unit.host.insert(end, &closing));
         Ok(())
     }
 

@@ -13,7 +13,16 @@ fn with_request<T>(source: &[u8], openmp: bool, run: impl FnOnce(&Request) -> T)
     std::fs::write(&path, source).unwrap();
     let flags: [OsString; 1] = ["-std=gnu11".into()];
     let output = Command::new("gcc").arg("-E").args(&flags).args(PREPROCESSOR_FLAGS).arg(&path).output().unwrap();
-    run(&Request { path: &path, source: &output.stdout, compiler: "gcc".as_ref(), flags: &flags, openmp, unit: "u" })
+    run(&Request {
+        path: &path,
+        source: &output.stdout,
+        compiler: "gcc".as_ref(),
+        flags: &flags,
+        openmp,
+        openmp_target: false,
+        openacc: true,
+        unit: "u",
+    })
 }
 
 fn translated(source: &[u8], openmp: bool) -> (Translation, Vec<(u32, &'static str)>) {

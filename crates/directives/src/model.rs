@@ -44,7 +44,8 @@ impl Name {
 
     /// Whether it governs a block, which in Fortran an `end` directive must close.
     pub fn takes_block(self) -> bool {
-        matches!(self, Self::Compute(_) | Self::Data | Self::HostData) || matches!(self, Self::OpenMp(it) if it.takes_block())
+        matches!(self, Self::Compute(_) | Self::Data | Self::HostData)
+            || matches!(self, Self::OpenMp(it) if it.takes_block())
     }
 
     /// Whether a loop must follow. In Fortran its `end` directive is optional, like that of `atomic`.

@@ -39,6 +39,8 @@ pub struct Request<'a> {
     pub stdpar: bool,
     /// Whether `!$` lines are code.
     pub openmp: bool,
+    /// Whether OpenMP's `target` directives are carried out.
+    pub openmp_target: bool,
     /// `-gpu=deepcopy`: clauses move the members of their objects too.
     pub deep_copy: bool,
     /// Makes the launchers' symbols unique in the program.
@@ -59,6 +61,7 @@ impl<'a> Request<'a> {
             openacc: true,
             stdpar: false,
             openmp: false,
+            openmp_target: false,
             deep_copy: false,
             unit: "0",
         }

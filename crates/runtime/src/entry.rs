@@ -6,4 +6,5 @@ mod descriptor;
 mod fortran_api;
 mod fortran_frame;
 mod generated;
+mod openmp_api;
 mod routines;

@@ -16,6 +16,7 @@ mod error;
 mod events;
 mod host_memory;
 mod layout;
+mod openmp;
 mod program;
 mod region;
 mod report;

@@ -43,6 +43,9 @@ pub fn current(origin: Origin) -> Result<&'static Accelerator> {
     if let Some(starting) = accelerator::starting() {
         return Ok(starting);
     }
+    if let Some(borrowed) = crate::openmp::borrowed() {
+        return borrowed.start(origin);
+    }
     let choice = choice();
     let kind = choice.kind.map_or_else(default_kind, Ok)?;
     device(kind, choice.number(kind) as i64)?.start(origin)

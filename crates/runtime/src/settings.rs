@@ -47,9 +47,17 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
         const NUMBER: &str = "a whole number";
         let notify: u32 = self.with_vendor_prefixes("NOTIFY")?;
         let emu_devices = |text: &str| parse(text).filter(|count| (1..=MAX_EMU_DEVICES).contains(count));
+        let is_disabled =
+            |text: &str| ["default", "mandatory", "disabled"].contains(&text).then_some(text == "disabled");
+        let is_disabled = self.get("OMP_TARGET_OFFLOAD", "default, mandatory or disabled", is_disabled)? == Some(true);
+        let device_kind = self.get("ACC_DEVICE_TYPE", "nvidia, multicore, host or emu", parse)?;
         Ok(Settings {
-            device_kind: self.get("ACC_DEVICE_TYPE", "nvidia, multicore, host or emu", parse)?,
-            device_number: self.get("ACC_DEVICE_NUM", NUMBER, parse)?,
+            device_kind: if is_disabled { Some(Kind::Host) } else { device_kind },
+            device_number: self.get("ACC_DEVICE_NUM", NUMBER, parse)?.or(self.get(
+                "OMP_DEFAULT_DEVICE",
+                NUMBER,
+                parse,
+            )?),
             local_rank: LOCAL_RANK.iter().find_map(|name| parse(&self.0(name)?)).unwrap_or(0),
             cores: self.get("ACC_NUM_CORES", "a number from 1 up", |text| parse(text).filter(|&cores| cores > 0))?,
             instructions: self.get("GANGWAY_CPU", "baseline, avx2 or avx512", parse)?.unwrap_or(Instructions::Avx512),

@@ -116,7 +116,7 @@ impl<'c, 'l, 'u, 'a> Clauses<'c, 'l, 'u, 'a> {
     }
 
     /// Declares what stands for a `private` variable.
-    fn private(&mut self, variable: &Variable) -> Lowered<Operand> {
+    pub(super) fn private(&mut self, variable: &Variable) -> Lowered<Operand> {
         let base = self.site.base(variable);
         let name = base.name();
         if variable.bounds.is_empty() && !matches!(base.ty().shape(), Shape::Array(..) | Shape::VariableArray(_)) {
@@ -187,7 +187,9 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
 
     fn condition(&mut self, piece: &Piece) -> Lowered<Expr> {
         let node = self.site.value(*piece);
-        let Some(Captures { frame, .. }) = self.lowerer.captures.as_ref() else { return self.lowerer.condition(node) };
+        let Some(Captures { frame, .. }) = self.lowerer.captures.as_ref().filter(|_| self.by_host) else {
+            return self.lowerer.condition(node);
+        };
         let word = frame.word(frame.words.len());
         let (value, guard) = match self.lowerer.constant(node).map(truth) {
             Some(constant) => (constant.clone(), u8::from(constant == Expr::bool(true)).to_string()),
@@ -304,7 +306,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
     fn is_declared_global(&self, site: &Site<'a>, name: Cursor<'a>) -> bool {
         let Some(declaration) = name.referenced().filter(|_| name.kind() == Kind::Name) else { return false };
         let mut declares = self.captures.iter().flat_map(|captures| captures.around.naming(declaration.canonical()));
-        site.is_at_file_scope || declares.any(|(site, _)| site.is_at_file_scope)
+        site.is_at_file_scope
+            || self.unit.program.is_device_variable(declaration.canonical())
+            || declares.any(|(site, _)| site.is_at_file_scope)
     }
 }
 

@@ -172,6 +172,11 @@ pub fn compute<'a>(
             lowerer.add_firstprivate(site, &mut compute)?;
             Ok((waits, compute))
         });
+        if site.directive.openmp.is_some() {
+            let (waits, mut compute) = construct?;
+            lowerer.target_construct(site, &mut compute)?;
+            return Ok([waits, site.directive.launch(compute)].concat());
+        }
         // The body is lowered even after a mistake in a clause, to find its mistakes too.
         let body = lowerer.construct_body(site, body).map_err(|report| lowerer.unit.diagnostics.emit(report));
         let (mut statements, mut compute) = construct?;

@@ -1,6 +1,6 @@
 //! The functions of the C library, and gcc's builtins, that device code may call.
 
-use gangway_directives::Lowered;
+use gangway_directives::{Lowered, device_routine};
 use gangway_ir::{BinaryOp, Expr, Loop, MathFn, Stmt, StmtKind, Type};
 
 use super::Lowerer;
@@ -21,6 +21,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
         arguments: &[Cursor<'a>],
     ) -> Lowered<Option<Option<Expr>>> {
         let name = name.strip_prefix("__builtin_").unwrap_or(name);
+        if let Some((question, answer)) = device_routine(name, &mut self.function, self.span) {
+            self.block.extend(question);
+            return Ok(Some(Some(answer.cast(Type::I32))));
+        }
         let statement = match (name, arguments) {
             ("printf", &[format, ref values @ ..]) => {
                 let Some(format) = string_bytes(format.stripped()) else {

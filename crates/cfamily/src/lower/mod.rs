@@ -10,6 +10,7 @@ mod initializer;
 mod jumps;
 mod library;
 mod loops;
+mod openmp;
 mod operand;
 mod operators;
 mod stmt;
@@ -24,6 +25,7 @@ use gangway_directives::Lowered;
 use gangway_ir::{Block, Expr, Function, FunctionId, FunctionKind, Label, Module, RecordId, Stmt, StmtKind, VarId};
 
 pub use constructs::{DeviceAddress, Surroundings, compute, data_end, executable, host_data, startup};
+pub use openmp::declare_target;
 
 use crate::clang::Cursor;
 use crate::errors::Unsupported;

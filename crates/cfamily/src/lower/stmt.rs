@@ -92,7 +92,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     fn directive(&mut self, site: &Site<'a>) -> Lowered<()> {
         let (name, span) = (site.directive.name, site.directive.span);
+        site.directive.check_for_device()?;
         match (name, site.body) {
+            (Name::OpenMp(_), _) => return self.openmp_directive(site),
             (Name::Loop, Some(body)) => return self.governed_loop(site, body),
             (Name::Atomic, Some(body)) => return self.atomic(site, body),
             (Name::Compute(_) | Name::Combined(_), _) => {

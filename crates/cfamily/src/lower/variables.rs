@@ -79,7 +79,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         Ok(object)
     }
 
-    fn global(&mut self, declaration: Cursor<'a>) -> Lowered<Operand> {
+    pub(super) fn global(&mut self, declaration: Cursor<'a>) -> Lowered<Operand> {
         if let Some(known) = self.unit.globals.get(&declaration.canonical()) {
             return Ok(known.clone());
         }

@@ -139,7 +139,9 @@ impl<L: Language> Reader<'_, L> {
         let construct = self.openmp.construct;
         match keyword.spelling().as_str() {
             "if" => self.condition(argument),
-            "device" => self.openmp.device = self.only_after(argument, "device_num").and_then(|it| self.parser.expr(it)),
+            "device" => {
+                self.openmp.device = self.only_after(argument, "device_num").and_then(|it| self.parser.expr(it))
+            }
             "map" => self.map(argument),
             "defaultmap" => self.defaultmap(argument),
             "is_device_ptr" | "has_device_addr" => self.data(argument, Action::DevicePointer, &[]),

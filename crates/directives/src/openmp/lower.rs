@@ -250,7 +250,8 @@ impl<E, V> Directive<E, V> {
         if openmp.default == Some(Sharing::Firstprivate) {
             firsts.extend(unlisted.iter().map(|var| front.name(var)));
         }
-        let steps = openmp.linear.iter().map(|(_, step)| step.as_ref().map_or(Ok(Expr::i64(1)), |it| front.integer(it)));
+        let steps =
+            openmp.linear.iter().map(|(_, step)| step.as_ref().map_or(Ok(Expr::i64(1)), |it| front.integer(it)));
         let steps = steps.collect::<Lowered<Vec<_>>>()?;
 
         let mut copies = Vec::new();
@@ -293,7 +294,10 @@ fn directive_of(counted: &mut Loop) -> Option<&mut LoopDirective> {
 }
 
 fn cut_into_sections(body: Block, span: Span) -> Block {
-    let is_mark = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Threaded(it) if it.role == Role::Turn && it.body.is_empty());
+    let is_mark =
+        |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Threaded(it) if it.role == Role::Turn && it.body.is_empty());
     let sections = body.split(is_mark).filter(|section| !section.is_empty()).zip(0..);
-    sections.map(|(section, number)| Threaded::new(Role::Turn, [Expr::i64(number)], section.to_vec()).at(span)).collect()
+    sections
+        .map(|(section, number)| Threaded::new(Role::Turn, [Expr::i64(number)], section.to_vec()).at(span))
+        .collect()
 }

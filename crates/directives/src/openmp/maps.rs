@@ -36,19 +36,26 @@ impl<E, V> Directive<E, V> {
         function: &Function,
     ) -> Lowered<()> {
         let mut rules = self.openmp.iter().flat_map(|openmp| &openmp.defaultmap);
-        let Some((_, rule)) = rules.find(|(wanted, _)| wanted.is_none_or(|wanted| wanted == category)) else {
-            return Ok(());
+        let rule = rules.find(|(wanted, _)| wanted.is_none_or(|wanted| wanted == category));
+        let rule = match rule.map_or(Unlisted::Default, |(_, rule)| *rule) {
+            Unlisted::Default if category == Category::Scalar && !capture.is_declared => {
+                Unlisted::Mapped(Action::FirstPrivate)
+            }
+            rule => rule,
         };
         let var = capture.var;
         let is_listed = compute.firstprivate.contains(&var) || compute.items.iter().any(|item| item.base.mentions(var));
         let mut is_used = false;
         walk_exprs(&compute.body, &mut |node| is_used |= node.as_var() == Some(var));
         let is_index = any_stmt(&compute.body, |stmt| matches!(&stmt.kind, StmtKind::Loop(it) if it.var == var));
+        if is_index && !is_listed && !capture.is_declared && rule != Unlisted::Mapped(Action::Copy) {
+            compute.firstprivate.push(var);
+        }
         if is_listed || is_index || !is_used {
             return Ok(());
         }
         let (name, span, value) = (function.vars[var].name.clone(), self.span, function.read(var));
-        let (action, base, section) = match (*rule, &capture.passing) {
+        let (action, base, section) = match (rule, &capture.passing) {
             (Unlisted::Refused, _) if !capture.is_declared => {
                 let problem = format!("`{name}` is in no clause, which `defaultmap(none)` asks for");
                 return Err(InvalidOpenMp { span, problem }.into());
@@ -57,7 +64,9 @@ impl<E, V> Directive<E, V> {
                 compute.firstprivate.push(var);
                 return Ok(());
             }
-            (Unlisted::Mapped(action), Passing::Address) => (action, value.address(), Section::scalar()),
+            (Unlisted::Mapped(action), Passing::Address) if category != Category::Pointer => {
+                (action, value.address(), Section::scalar())
+            }
             (Unlisted::Mapped(action), Passing::Array(Some(whole))) => (action, value, whole.clone()),
             _ => return Ok(()),
         };

@@ -4,7 +4,7 @@ use gangway_diagnostics::Report;
 use gangway_ir::Action;
 
 use super::{Category, Construct, Leaf};
-use crate::Directive;
+use crate::{Directive, Syntax};
 
 /// `private`, `firstprivate`, `reduction`, `collapse`, the data clauses and the `if` of a device are in the
 /// [`Directive`] that holds this.
@@ -97,6 +97,14 @@ impl<E, V> Directive<E, V> {
     /// Whether it is this OpenMP directive, or combines it with others.
     pub fn has_leaf(&self, leaf: Leaf) -> bool {
         self.openmp.as_ref().is_some_and(|openmp| openmp.construct.has(leaf))
+    }
+
+    /// For the host compiler, an empty task that waits for the tasks on which this directive depends.
+    pub fn awaited_tasks(&self) -> Option<String> {
+        let openmp = self.openmp.as_ref().filter(|openmp| !openmp.depends.is_empty())?;
+        let never = if openmp.construct.syntax == Syntax::C { "0" } else { ".false." };
+        let clauses: String = openmp.depends.iter().map(|argument| format!(" depend({argument})")).collect();
+        Some(format!("task if({never}){clauses}"))
     }
 
     /// Whether it is the host compiler's, wherever it stands outside device code.

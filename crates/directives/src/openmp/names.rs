@@ -75,7 +75,7 @@ const SPELLINGS: &str = "target,target data,target enter data,target exit data,t
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Construct {
     words: &'static str,
-    syntax: Syntax,
+    pub(super) syntax: Syntax,
 }
 
 impl Construct {

@@ -20,7 +20,11 @@ pub fn parse_openmp<L: Language<Expr: Clone>>(
     let (mut construct, rest) = Construct::read(named, L::SYNTAX);
     let mut mistakes = Diagnostics::default();
     let parser = Parser { language, diagnostics: &mut mistakes };
-    let name = if construct.has(Leaf::Other) { named.word().0 } else { whole.before(rest.range().start - whole.range().start) };
+    let name = if construct.has(Leaf::Other) {
+        named.word().0
+    } else {
+        whole.before(rest.range().start - whole.range().start)
+    };
     let span = parser.span(name);
     // With `depend`, it stands alone.
     if construct.has(Leaf::Ordered) && rest.spelling().contains('(') {

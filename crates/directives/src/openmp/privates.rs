@@ -43,7 +43,8 @@ impl PrivateCopy {
 /// Whether every use of the array is a load of an element.
 fn is_only_read(array: VarId, body: &Block) -> bool {
     let (mut uses, mut loads) = (0, 0);
-    let is_element = |node: &Expr| matches!(&node.kind, ExprKind::Access(access) if access.base.as_var() == Some(array));
+    let is_element =
+        |node: &Expr| matches!(&node.kind, ExprKind::Access(access) if access.base.as_var() == Some(array));
     let is_part = |mut place: &Expr| loop {
         match &place.kind {
             ExprKind::Field(whole, _) => place = whole,

@@ -12,7 +12,7 @@ use crate::syntax::{Extent, Label, Position};
 #[derive(Clone, Debug)]
 pub enum Generated {
     Statement(Option<Label>, Vec<u8>),
-    OpenMp(&'static str),
+    OpenMp(String),
 }
 
 impl Generated {

@@ -43,6 +43,12 @@ fn filling<'w>(words: impl Iterator<Item = (usize, &'w Word)>, guard: &Option<Ex
                 None => format!("{slot} = {value}"),
             }),
             Word::Logical(value) => statements.push(format!("if ({value}) {slot} = 1")),
+            Word::Device { is_host } => {
+                let routine =
+                    if *is_host { "gangway_omp_get_initial_device" } else { "gangway_omp_get_default_device" };
+                let import = format!("use gangway_host, only: {routine}");
+                statements.extend(["block".into(), import, format!("{slot} = {routine}()"), "end block".into()]);
+            }
             Word::Earlier(_) => {}
             Word::DeviceAddress(view) => results.push((slot, format!("gangway_device({})", view + 1))),
             Word::Address(named)

@@ -33,6 +33,16 @@ module gangway_host
       type(*), target, intent(in) :: variable(..)
     end subroutine
 
+    pure function gangway_omp_get_default_device() result(number) bind(c)
+      use, intrinsic :: iso_c_binding, only: c_int
+      integer(c_int) :: number
+    end function
+
+    pure function gangway_omp_get_initial_device() result(number) bind(c)
+      use, intrinsic :: iso_c_binding, only: c_int
+      integer(c_int) :: number
+    end function
+
     ! `type(*)` refuses a type with bound procedures, and `class(*)` refuses `bind(c)`. As module procedures, these two
     ! have symbols that no underscoring flag changes.
     pure module subroutine gangway_object_address(address, variable)

@@ -63,6 +63,10 @@ pub enum Word {
     Length(Named),
     IsPresent(Named),
     Integer(Expr),
+    /// OpenMP's number of the default device, or of the host.
+    Device {
+        is_host: bool,
+    },
     /// 0 or 1.
     Logical(Expr),
     /// The address of a word in which the launcher of `host_data` leaves the address of this view.
@@ -94,7 +98,7 @@ impl<'s> Rewriter<'s> {
     /// For a directive with no body, and for each end of a data construct.
     pub fn replace_directive(&mut self, directive: &Directive, call: &Call) {
         let start = directive.extent.start;
-        self.edits.insert(start, self.launch(call, start));
+        self.edits.insert(start, [awaited_tasks(directive), self.launch(call, start)].concat());
     }
 
     /// For a compute construct.
@@ -102,10 +106,15 @@ impl<'s> Rewriter<'s> {
         let Extent { start, end } = construct.extent;
         let mut before: Vec<_> = self.take_first_label(construct).into_iter().map(Generated::landing).collect();
         let launch = self.launch(call, start);
-        if self.openmp.give_way(construct.extent) {
-            before.push(Generated::OpenMp("single"));
+        if let StatementKind::Construct(target) = &construct.kind
+            && target.directive.parsed.openmp.is_some()
+        {
+            self.openmp.take(construct.extent);
+            before.extend(awaited_tasks(&target.directive).into_iter().chain(launch));
+        } else if self.openmp.give_way(construct.extent) {
+            before.push(Generated::OpenMp("single".into()));
             before.extend(launch);
-            before.push(Generated::OpenMp("end single"));
+            before.push(Generated::OpenMp("end single".into()));
         } else {
             before.extend(launch);
         }
@@ -164,4 +173,14 @@ impl<'s> Rewriter<'s> {
         }
         (loops.len(), loops.last().and_then(|&(_, end)| self.take_label(Position { offset: end.offset - 1, ..end })))
     }
+}
+
+fn awaited_tasks(directive: &Directive) -> Vec<Generated> {
+    directive
+        .parsed
+        .awaited_tasks()
+        .into_iter()
+        .flat_map(|task| [task, "end task".into()])
+        .map(Generated::OpenMp)
+        .collect()
 }

@@ -113,6 +113,11 @@ impl<'s> OpenMp<'s> {
         shares_work
     }
 
+    /// Removes the directives inside a `target` construct.
+    pub fn take(&mut self, construct: Extent) {
+        self.between(construct.start, construct.end).for_each(|index| self.directives[index].is_removed = true);
+    }
+
     /// The starts of the statements before and after it.
     fn neighbours(&self, construct: Extent) -> (Position, Position) {
         let statements = &self.source.statements;
@@ -133,7 +138,8 @@ impl<'s> OpenMp<'s> {
 
     pub fn finish(&self, edits: &mut Edits, diagnostics: &mut Diagnostics) {
         for (directive, scanned) in self.directives.iter().zip(&self.source.openmp) {
-            if directive.is_removed {
+            let is_read = self.source.is_read(scanned);
+            if directive.is_removed || is_read && self.source.is_offload(scanned) {
                 edits.drop_lines(directive.extent);
             } else if !directive.is_end && self.source.is_offload(scanned) {
                 diagnostics.emit(OpenMpOffload { span: self.source.span(directive.extent) });

@@ -70,8 +70,8 @@ impl DeviceView {
 
 impl Rewriter<'_> {
     /// The launcher stores the address for view `k` where its word `Word::DeviceAddress(k)` points.
-    pub fn use_device(&mut self, construct: &Statement, call: &Call, views: &[DeviceView]) {
-        let Extent { start, end } = construct.extent;
+    pub fn use_device(&mut self, construct: &Statement, extent: Extent, call: &Call, views: &[DeviceView]) {
+        let Extent { start, end } = extent;
         let names: Vec<_> = (0..views.len()).map(|index| format!("gangway_view_{}_{index}", start.line)).collect();
         let named = || views.iter().zip(&names);
         let label = self.take_first_label(construct);

@@ -75,6 +75,12 @@ impl Body<'_, '_> {
 
     fn apply_name(&mut self, name: &str, arguments: &[Argument], is_function: bool) -> Result<Option<Value>> {
         let span = self.span;
+        if is_function
+            && arguments.is_empty()
+            && let Some(answer) = self.openmp_question(name)
+        {
+            return answer.map(Some);
+        }
         let procedure = match self.program.lookup(self.scope, name, span)? {
             Some(Symbol::Variable(variable)) => return self.apply_variable(&Var(variable), name, arguments),
             Some(Symbol::Unsupported(what)) => return Err(unsupported(format!("`{name}`, {what},"), span)),

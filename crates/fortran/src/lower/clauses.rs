@@ -46,6 +46,9 @@ impl Operands<syntax::Expr, syntax::Expr> for Clauses<'_, '_, '_> {
     }
 
     fn condition(&mut self, expr: &syntax::Expr) -> Lowered<Expr> {
+        if !self.is_on_host {
+            return self.body.condition(expr);
+        }
         let known =
             Body::scratch(self.body.program, self.body.scope).condition(expr).ok().filter(|it| it.as_int().is_some());
         Ok(known.unwrap_or_else(|| is_nonzero(self.body.value_word(Word::Logical(expr.clone())))))

@@ -61,7 +61,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// A pointer that is given a target before any other use is a temporary, and private as other scalars are.
-    fn aimed_pointers(&mut self, construct: &'a Construct) -> Result<Vec<(Var, Value)>> {
+    pub(super) fn aimed_pointers(&mut self, construct: &'a Construct) -> Result<Vec<(Var, Value)>> {
         let mut pointers = Vec::new();
         for name in pointers_aimed_first(&construct.body) {
             let Ok(Some(Symbol::Variable(variable))) = self.program.lookup(self.scope, name, self.span) else {
@@ -132,7 +132,7 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn firstprivate(&mut self, operand: &syntax::Expr, compute: &mut Compute) -> Result<()> {
+    pub(super) fn firstprivate(&mut self, operand: &syntax::Expr, compute: &mut Compute) -> Result<()> {
         if has_member(operand) {
             return Err(unsupported("a private copy of a member", operand.span));
         }
@@ -146,7 +146,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// `deviceptr` on a data construct or in `declare` holds for the compute constructs inside.
-    fn inherit_device_pointers(&mut self, pointers: &[Var], compute: &mut Compute) -> Result<()> {
+    pub(super) fn inherit_device_pointers(&mut self, pointers: &[Var], compute: &mut Compute) -> Result<()> {
         for var in pointers {
             let Some(value): Option<Value> = self.frames[0].values.get(var).cloned() else { continue };
             let item = self.item(var.name.clone(), &value, Action::DevicePointer)?;

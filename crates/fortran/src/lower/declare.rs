@@ -9,7 +9,7 @@ use super::compute::Enclosing;
 use super::units::Walker;
 use super::{Body, Role};
 use crate::host::Call;
-use crate::model::{Literal, Storage};
+use crate::model::{Literal, Storage, Symbol};
 use crate::names::{Program, ScopeId, Var, root_name};
 use crate::refusals::{Result, ShapeInDeclare, invalid};
 use crate::syntax::{self, Directive, ExprKind, Unit, UnitKind};
@@ -99,6 +99,12 @@ impl<'a> Walker<'_, '_, 'a> {
     fn declared(&mut self, directive: &'a Directive, scope: ScopeId) -> Vec<Declared<'a>> {
         let mut declared = Vec::new();
         for data in &directive.parsed.data {
+            // `declare target` names procedures too.
+            let name = data.var.as_name().filter(|name| directive.parsed.openmp.is_some() && !name.starts_with('/'));
+            let symbol = name.map(|name| self.program.lookup(scope, name, data.var.span));
+            if symbol.is_some_and(|symbol| !matches!(symbol, Ok(Some(Symbol::Variable(_))))) {
+                continue;
+            }
             let roots = check_whole(data).and_then(|()| Body::scratch(self.program, scope).roots(&data.var));
             match roots {
                 Ok(roots) => declared.extend(roots.into_iter().map(|var| Declared { var, data })),

@@ -16,11 +16,12 @@ impl<'a> Walker<'_, '_, 'a> {
     pub(super) fn host_data(
         &mut self,
         statement: &'a Statement,
+        extent: syntax::Extent,
         construct: &'a Construct,
+        directive: &'a gangway_directives::Directive<syntax::Expr, syntax::Expr>,
         scope: ScopeId,
         enclosing: &Enclosing,
     ) {
-        let directive = &construct.directive.parsed;
         let mut views = Vec::new();
         let call = self.launcher(scope, directive.span, |body| {
             let operands = directive.data.iter().filter(|data| data.action == Action::Lookup);
@@ -47,7 +48,7 @@ impl<'a> Walker<'_, '_, 'a> {
             }
             Ok(())
         });
-        self.host.use_device(statement, &call, &views);
+        self.host.use_device(statement, extent, &call, &views);
 
         // Directives in the body see the pointers that hide the variables.
         let (inner, mut enclosing) = (self.program.block_scope(&[], scope), enclosing.clone());

@@ -14,7 +14,7 @@ use crate::refusals::{Result, unsupported};
 
 #[derive(Default)]
 pub struct Captures {
-    list: Vec<Capture>,
+    pub list: Vec<Capture>,
     words: Vec<Word>,
     names: HashMap<Var, Named>,
     existence: HashMap<Var, Expr>,

@@ -19,6 +19,7 @@ mod host_data;
 mod intrinsics;
 mod launcher;
 mod loops;
+mod openmp;
 mod overlap;
 mod polymorphic;
 mod print;

@@ -81,10 +81,13 @@ impl<'a> Program<'a> {
         let starts = own.iter().flatten().copied().chain([caller]);
         starts.flat_map(|start| self.outward(start)).find_map(|scope| {
             let routines = self.scopes[scope].directives().map(|directive| &directive.parsed);
-            routines.filter(|it| it.name == directives::Name::Routine).map(|it| &it.routine).find(|routine| {
-                routine.names.iter().any(|word| word.text == name)
-                    || routine.names.is_empty() && own.contains(&Some(scope))
-            })
+            routines
+                .filter(|it| it.name == directives::Name::Routine || it.has_leaf(directives::Leaf::DeclareTarget))
+                .map(|it| &it.routine)
+                .find(|routine| {
+                    routine.names.iter().any(|word| word.text == name)
+                        || routine.names.is_empty() && own.contains(&Some(scope))
+                })
         })
     }
 

@@ -69,6 +69,7 @@ impl<'a> Body<'_, 'a> {
             Construct(construct) => self.inner_construct(construct),
             // It is a hint, and the scheduler decides what to keep close.
             Directive(directive) if directive.parsed.name == DirectiveName::Cache => Ok(()),
+            Directive(directive) if directive.parsed.openmp.is_some() => self.openmp_directive(directive, None),
             Directive(directive) => {
                 Err(unsupported(format!("the `{}` directive", directive.parsed.name), directive.span))
             }
@@ -204,7 +205,9 @@ impl<'a> Body<'_, 'a> {
 
     fn inner_construct(&mut self, construct: &'a Construct) -> Result<()> {
         let (directive, span) = (&construct.directive.parsed, construct.directive.span);
+        directive.check_for_device()?;
         match directive.name {
+            DirectiveName::OpenMp(_) => self.openmp_directive(&construct.directive, Some(construct)),
             DirectiveName::Loop => self.directed_loop(construct),
             DirectiveName::Atomic => {
                 let block = self.block_of(|body| construct.body.iter().try_for_each(|it| body.plain_statement(it)))?;

@@ -11,7 +11,7 @@ use crate::host::{Call, Rewriter};
 use crate::names::{Program, ScopeId};
 use crate::refusals::{Result, invalid};
 use crate::syntax::{
-    Construct, Directive, Guard, LoopControl, Statement, StatementKind, Unit, UnitKind, any_statement,
+    Construct, Directive, Extent, Guard, LoopControl, Statement, StatementKind, Unit, UnitKind, any_statement,
 };
 
 pub(super) struct Walker<'w, 's, 'a> {
@@ -141,7 +141,7 @@ impl<'a> Walker<'_, '_, 'a> {
     }
 
     fn standalone(&mut self, directive: &'a Directive, scope: ScopeId) {
-        if directive.parsed.name == Name::Cache {
+        if directive.parsed.name == Name::Cache || directive.parsed.is_host_openmp() {
             return;
         }
         let call = self.launcher(scope, directive.span, |body| {
@@ -161,6 +161,11 @@ impl<'a> Walker<'_, '_, 'a> {
     fn construct(&mut self, statement: &'a Statement, construct: &'a Construct, scope: ScopeId, enclosing: &Enclosing) {
         let directive = &construct.directive;
         match directive.parsed.name {
+            _ if directive.parsed.is_host_openmp() => self.block(&construct.body, scope, enclosing),
+            Name::OpenMp(_) => {
+                let call = self.launcher(scope, directive.span, |body| body.target(construct, enclosing));
+                self.host.replace_construct(statement, &call);
+            }
             Name::Compute(kind) | Name::Combined(kind) => {
                 let call =
                     self.launcher(scope, directive.span, |body| body.compute(statement, construct, kind, enclosing));
@@ -169,7 +174,14 @@ impl<'a> Walker<'_, '_, 'a> {
             Name::Data => {
                 self.standalone(directive, scope);
                 let inner = self.inside(directive, scope, enclosing);
-                self.block(&construct.body, scope, &inner);
+                match directive.parsed.openmp.as_ref().and_then(|openmp| openmp.use_device.as_ref()) {
+                    Some(implied) => {
+                        let end = construct.end.as_ref().map_or(statement.extent.end, |end| end.extent.start);
+                        let inside = Extent { start: directive.extent.end, end };
+                        self.host_data(statement, inside, construct, implied, scope, &inner)
+                    }
+                    None => self.block(&construct.body, scope, &inner),
+                }
                 let call = self.launcher(scope, directive.span, |body| {
                     let members = body.deep_copies(directive, DataOperation::Exit)?;
                     body.block.extend(members.into_iter().chain([directive.parsed.end_statement()]));
@@ -177,7 +189,9 @@ impl<'a> Walker<'_, '_, 'a> {
                 });
                 construct.end.iter().for_each(|end| self.host.replace_directive(end, &call));
             }
-            Name::HostData => self.host_data(statement, construct, scope, enclosing),
+            Name::HostData => {
+                self.host_data(statement, statement.extent, construct, &directive.parsed, scope, enclosing)
+            }
             // It has its meaning when device code calls the procedure. The host runs it as it is written.
             _ if self.program.scopes[self.program.unit_around(scope)].procedure().is_some() => {
                 self.block(&construct.body, scope, enclosing)
@@ -192,7 +206,9 @@ impl<'a> Walker<'_, '_, 'a> {
     /// What holds inside a `data` construct, or after a `declare` directive.
     pub fn inside(&mut self, directive: &Directive, scope: ScopeId, outer: &Enclosing) -> Enclosing {
         let mut inner = Enclosing { default: directive.parsed.default.or(outer.default), ..outer.clone() };
-        for data in directive.parsed.data.iter().filter(|data| !has_member(&data.var)) {
+        for data in
+            directive.parsed.data.iter().filter(|data| !has_member(&data.var) && directive.parsed.openmp.is_none())
+        {
             let roots = Body::scratch(self.program, scope).roots(&data.var).unwrap_or_default();
             if data.action == Action::DevicePointer {
                 inner.device_pointers.extend(roots.iter().cloned());
@@ -215,7 +231,10 @@ fn has_compute(block: &[Statement]) -> bool {
 fn needs_host(block: &[Statement]) -> bool {
     any_statement(block, &|kind| match kind {
         StatementKind::Io(io) => !matches!(io.keyword, "print" | "write"),
-        StatementKind::Directive(directive) => directive.parsed.name != Name::Cache,
+        StatementKind::Directive(directive) => {
+            directive.parsed.name != Name::Cache && !directive.parsed.is_host_openmp()
+        }
+        StatementKind::Construct(it) if it.directive.parsed.is_host_openmp() => false,
         StatementKind::Construct(it) => !matches!(it.directive.parsed.name, Name::Loop | Name::Atomic),
         _ => false,
     })

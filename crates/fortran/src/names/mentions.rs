@@ -14,7 +14,7 @@ pub fn root_name(expr: &Expr) -> Option<&str> {
     }
 }
 
-pub(super) fn names_in(block: &[Statement]) -> HashSet<&str> {
+pub fn names_in(block: &[Statement]) -> HashSet<&str> {
     let mut names = HashSet::new();
     Names(|name| names.extend([name])).block(block);
     names

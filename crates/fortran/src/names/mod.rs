@@ -19,7 +19,7 @@ use std::rc::Rc;
 use gangway_diagnostics::Span;
 
 pub use liveness::Fate;
-pub use mentions::{pointers_aimed_first, root_name};
+pub use mentions::{names_in, pointers_aimed_first, root_name};
 pub use scope::{Entry, ScopeId, Scopes};
 
 use crate::lower::Output;

@@ -8,14 +8,17 @@ use gangway_directives::{AtomicForm, Language, Name, Syntax};
 use super::cursor::{Cursor, Parsed};
 use super::keyword::{Keyword, Nest};
 use super::{MalformedArgument, MisplacedDirective, NothingToGovern, Open, Parser, UnclosedConstruct, UnmatchedEnd};
-use crate::prescan::{Scanned, Source};
+use crate::prescan::{Scanned, ScannedKind, Sentinel, Source};
 use crate::syntax::{
     Block, Construct, Declaration, DeclarationKind, Directive, Expr, ExprKind, Extent, Statement, StatementKind,
+    Unparsed,
 };
 
 pub fn read(source: &Source, scanned: &Scanned, diagnostics: &mut Diagnostics) -> Option<Directive> {
     let text = source.text(scanned.text.clone());
-    let parsed = gangway_directives::parse(text, &mut Fortran { source, scanned }, diagnostics)?;
+    let is_openmp = scanned.kind == ScannedKind::Directive(Sentinel::Omp);
+    let parse = if is_openmp { gangway_directives::parse_openmp } else { gangway_directives::parse };
+    let parsed = parse(text, &mut Fortran { source, scanned }, diagnostics)?;
     Some(Directive { span: parsed.span, parsed, extent: scanned.extent })
 }
 
@@ -98,7 +101,10 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn misplaced(&mut self, directive: &Directive) {
-        self.diagnostics.emit(MisplacedDirective { span: directive.span, name: directive.parsed.name });
+        // gfortran judges its own directives.
+        if !directive.parsed.is_host_openmp() {
+            self.diagnostics.emit(MisplacedDirective { span: directive.span, name: directive.parsed.name });
+        }
     }
 
     /// Whether it is the `end` of a construct that no `do` or `if` keeps it from.
@@ -112,7 +118,10 @@ impl Parser<'_, '_> {
         let kind = if is_declarative(&directive) {
             return self.hoisted.push(declaration(directive));
         } else if directive.parsed.is_end {
-            if !self.has_lost_directives {
+            // That of an OpenMP loop is optional, and may belong to one that OpenACC has taken.
+            let is_optional =
+                directive.parsed.is_host_openmp() || directive.parsed.openmp.is_some() && name.takes_loop();
+            if !self.has_lost_directives && !is_optional {
                 self.diagnostics.emit(UnmatchedEnd { span, name });
             }
             return;
@@ -140,7 +149,17 @@ impl Parser<'_, '_> {
             name.compute_kind().is_some() && body.last().is_some_and(|last| !last.loops_sharing_terminal().is_empty());
         let is_cut_short = name.takes_block() && self.has_ended_loop() && !may_share;
         let end = self.next_directive_if(|end| !is_cut_short && end.parsed.is_end && end.parsed.name.closes(name));
-        if !is_whole {
+        if directive.parsed.is_host_openmp() && (!is_whole || end.is_none() && name.takes_block()) {
+            // Device code must not run the statements as if the directive were not there.
+            let unparsed = Unparsed { span, words: Vec::new(), problem: "its OpenMP construct is not complete".into() };
+            outer.push(Statement {
+                kind: StatementKind::Unparsed(unparsed),
+                label: None,
+                name: None,
+                span,
+                extent: directive.extent,
+            });
+        } else if !is_whole {
             self.diagnostics.emit(NothingToGovern { span, name });
             self.has_lost_directives = true;
         } else if end.is_some() || !name.takes_block() {

@@ -32,7 +32,7 @@ const MOST_DEPTH: usize = 150;
 
 pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> SourceFile {
     let items: VecDeque<_> = source.statements.iter().filter_map(|each| item(source, each, diagnostics)).collect();
-    let has_lost_directives = items.len() < source.statements.len();
+    let has_lost_directives = items.len() < source.statements.len() && diagnostics.has_errors();
     let mut parser = Parser {
         items,
         diagnostics,

@@ -4,6 +4,7 @@
 mod fixed;
 mod free;
 mod lines;
+mod models;
 mod text;
 
 use std::ops::Range;
@@ -22,9 +23,9 @@ pub struct Source {
     pub form: SourceForm,
     pub line_length: Option<usize>,
     pub lines: Vec<Line>,
-    /// Statements and OpenACC directives, in order.
+    /// Statements and the directives of the models that are offloaded, in order.
     pub statements: Vec<Scanned>,
-    /// OpenMP directives, if OpenMP is on. They belong to the host compiler.
+    /// All OpenMP directives, if OpenMP is on.
     pub openmp: Vec<Scanned>,
     /// Whether any line started with `!@acc`.
     has_conditional_lines: bool,
@@ -79,7 +80,7 @@ pub fn prescan(request: &Request, files: &mut SourceMap) -> Source {
         SourceForm::Fixed => fixed::scan(numbered, request, &mut text),
     }
     let (text, positions, scanned) = text.finish();
-    let (openmp, statements) = scanned.into_iter().partition(|each| each.kind == ScannedKind::Directive(Sentinel::Omp));
+    let (openmp, statements) = models::part(scanned, &text, request);
     let main_file = lines::main_file(request, files);
     Source {
         main_file,
@@ -98,8 +99,16 @@ pub fn prescan(request: &Request, files: &mut SourceMap) -> Source {
 impl Source {
     pub fn has_directives(&self) -> bool {
         self.has_conditional_lines
-            || self.statements.iter().any(|each| each.kind != ScannedKind::Statement)
+            || self
+                .statements
+                .iter()
+                .any(|each| !matches!(each.kind, ScannedKind::Statement | ScannedKind::Directive(Sentinel::Omp)))
             || self.openmp.iter().any(|each| self.is_offload(each))
+    }
+
+    /// Whether an OpenMP directive is among the statements.
+    pub fn is_read(&self, directive: &Scanned) -> bool {
+        self.statement_at(directive.extent.start).is_some_and(|found| found.extent == directive.extent)
     }
 
     /// Whether an OpenMP directive is for a device.

@@ -75,7 +75,9 @@ impl Job<'_> {
             source,
             compiler: &PathBuf::from(Gcc::program(Language::C)),
             flags: &flags,
+            openacc: self.options.models.openacc,
             openmp: self.options.has_openmp(),
+            openmp_target: self.options.models.openmp_target,
             unit,
         };
         let translation = gangway_cfamily::translate(&request, diagnostics).map_err(|missing| {
@@ -98,6 +100,7 @@ impl Job<'_> {
             openacc: self.options.models.openacc,
             stdpar: self.options.models.stdpar,
             openmp: self.options.has_openmp(),
+            openmp_target: self.options.models.openmp_target,
             unit,
         };
         let translation = gangway_fortran::translate(&request, diagnostics);

@@ -83,8 +83,13 @@ impl Job<'_> {
 
     /// Lets GCC tell what it thinks of the user's file as it stands, with the directives as comments.
     pub(super) fn check_original(&self) -> Result<()> {
-        let gcc = self.user_compiler()?.args(self.original());
+        // GCC would judge the directives for devices too, and knows fewer of them.
+        let offloads = self.options.models.openmp_target;
+        let unjudged: &[&str] = if offloads { &["-fno-openmp", "-pthread", "-D_OPENMP=201511"] } else { &[] };
+        let gcc = self.user_compiler()?.args(unjudged).args(self.original());
         match self.kind.language {
+            // Without OpenMP, its `!$` lines would be missing.
+            Language::Fortran if offloads => Ok(()),
             Language::Fortran => gcc.arg("-fsyntax-only").run(),
             // Some warnings come only from the optimiser.
             _ => {

@@ -72,7 +72,7 @@ pub fn compile(session: &Session, input: &Input, output: &Path) -> Result<()> {
 
 fn mentions_api(text: &[u8]) -> bool {
     let mut underscores = memchr::memchr_iter(b'_', text).filter(|&at| at >= 3);
-    underscores.any(|at| text[at - 3..at].eq_ignore_ascii_case(b"acc"))
+    underscores.any(|at| [b"acc", b"omp"].iter().any(|api| text[at - 3..at].eq_ignore_ascii_case(*api)))
 }
 
 impl<'a> Job<'a> {

@@ -109,9 +109,17 @@ fn scope(block: Block, span: Span) -> Block {
 }
 
 /// `for (var = 0; var < count; var++) body`, at `level`, or in order.
-fn each_member(var: VarId, count: Expr, level: Option<Level>, reductions: Vec<Reduction>, body: Block, span: Span) -> Block {
+fn each_member(
+    var: VarId,
+    count: Expr,
+    level: Option<Level>,
+    reductions: Vec<Reduction>,
+    body: Block,
+    span: Span,
+) -> Block {
     let order = if level.is_some() { LoopOrder::Independent } else { LoopOrder::Seq };
-    let directive = LoopDirective { levels: level.into_iter().collect(), reductions, ..LoopDirective::new(order, span) };
+    let directive =
+        LoopDirective { levels: level.into_iter().collect(), reductions, ..LoopDirective::new(order, span) };
     let counted = Loop { mode: LoopMode::Directive(Box::new(directive)), ..Loop::counting(var, count, body) };
     vec![Stmt::declare(var, None, span), counted.at(span)]
 }
@@ -154,8 +162,9 @@ impl Lowerer<'_> {
     fn construct(&mut self, compute: &mut Compute) {
         let mut place = Place::alone(&compute.body);
         place.own.extend(compute.firstprivate.iter().map(|var| (*var, None)));
-        let is_serial = !has_role(&compute.body, |role| role.shares_loop() || matches!(role, Role::League | Role::Team))
-            && !any_stmt(&compute.body, |stmt| edit::directive_of(stmt).is_some_and(|it| !it.is_implied));
+        let is_serial =
+            !has_role(&compute.body, |role| role.shares_loop() || matches!(role, Role::League | Role::Team))
+                && !any_stmt(&compute.body, |stmt| edit::directive_of(stmt).is_some_and(|it| !it.is_implied));
         privates::sink(&mut compute.body);
         self.block(&mut compute.body, &place);
         if !self.is_asked {
@@ -186,7 +195,9 @@ impl Lowerer<'_> {
     /// Leaves in the code of counted threads the roles that [`phases`] carries out.
     fn statement(&mut self, mut threaded: Threaded, place: &Place, span: Span) -> Block {
         match threaded.role {
-            Role::Initial => self.block(&mut threaded.body, &Place { device: threaded.operands.remove(0), ..place.clone() }),
+            Role::Initial => {
+                self.block(&mut threaded.body, &Place { device: threaded.operands.remove(0), ..place.clone() })
+            }
             Role::League => return self.league(threaded, place, span),
             Role::Team => return self.team(threaded, place, span),
             role if role.shares_loop() => return self.shared_loop(threaded, place, span),
@@ -313,7 +324,8 @@ impl Lowerer<'_> {
 /// Whether the block is a parallel loop, after declarations that each gang can make for itself.
 fn is_one_loop(block: &[Stmt]) -> bool {
     let Some((last, before)) = block.split_last() else { return false };
-    let is_plain = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Declare { value, .. } if !value.iter().any(memory::loads));
+    let is_plain =
+        |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Declare { value, .. } if !value.iter().any(memory::loads));
     let mut given = Vars::new();
     walk_stmts(before, &mut |stmt| match stmt.kind {
         StmtKind::Declare { var, value: Some(_) } => given.extend([var]),

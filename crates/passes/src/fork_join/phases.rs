@@ -64,7 +64,8 @@ impl Cutter<'_> {
     /// `is_steering` tells that the block's jumps are the whole team's.
     fn block(&mut self, mut block: Block, is_steering: bool) -> Block {
         let has_common_jumps = is_steering || has_barrier(&block);
-        if !has_common_jumps && usage::has_jumps(&block) && block.iter().any(|it| matches!(it.kind, StmtKind::Label(_))) {
+        if !has_common_jumps && usage::has_jumps(&block) && block.iter().any(|it| matches!(it.kind, StmtKind::Label(_)))
+        {
             let is_parallel = !has_role(&block, |role| role == Role::Exclusive);
             return self.phase(block, is_parallel);
         }
@@ -92,7 +93,9 @@ impl Cutter<'_> {
             return vec![stmt];
         }
         match &mut stmt.kind {
-            StmtKind::If { condition, .. } => *condition = edit::hold(self.function, &mut before, condition.clone(), span),
+            StmtKind::If { condition, .. } => {
+                *condition = edit::hold(self.function, &mut before, condition.clone(), span)
+            }
             StmtKind::While { condition, body } if condition.as_int().is_none() => {
                 let is_done = !std::mem::replace(condition, Expr::bool(true));
                 body.insert(0, Stmt::when(is_done, vec![edit::stmt(StmtKind::Break, span)], span));
@@ -101,7 +104,8 @@ impl Cutter<'_> {
                 for bound in [&mut counted.start, &mut counted.limit, &mut counted.step] {
                     *bound = edit::hold(self.function, &mut before, bound.clone(), span);
                 }
-                let (round, index) = (self.function.add_var("", Type::I64, span), edit::twin(self.function, counted.var));
+                let (round, index) =
+                    (self.function.add_var("", Type::I64, span), edit::twin(self.function, counted.var));
                 let mut body = std::mem::take(&mut counted.body);
                 edit::rename_one(&mut body, counted.var, index);
                 body.insert(0, Stmt::declare(index, Some(counted.value_at(self.function.read(round))), span));
@@ -141,7 +145,8 @@ impl Cutter<'_> {
                     let array = self.function.add_var(name, ty.pointer_to(), span);
                     arrays.push(Stmt::allocate(array, capacity.clone(), span));
                     let cell = edit::element(&self.function.read(array), thread.clone(), span);
-                    block[at].kind = StmtKind::Scope(value.map(|it| Stmt::assign(cell.clone(), it, span)).into_iter().collect());
+                    block[at].kind =
+                        StmtKind::Scope(value.map(|it| Stmt::assign(cell.clone(), it, span)).into_iter().collect());
                     block.iter_mut().for_each(|stmt| self.move_to_memory(stmt, var, &cell));
                 }
                 _ => unreachable!("the statement declares a variable"),
@@ -183,10 +188,14 @@ impl Cutter<'_> {
             _ => {}
         }
         let mut code = Block::new();
-        for value in steering.into_iter().filter(|value| value.mentions(self.thread)) {
+        steering.retain(|value| value.mentions(self.thread));
+        for value in steering {
             let differs = Expr::binary(BinaryOp::Ne, self.of_thread(&value, &Expr::i64(0)), value);
             let reason = "the threads of a team take different ways here, and a barrier depends on it".into();
-            code.append(&mut self.phase(vec![Stmt::when(differs, vec![edit::stmt(StmtKind::Stop { reason }, span)], span)], true));
+            code.append(
+                &mut self
+                    .phase(vec![Stmt::when(differs, vec![edit::stmt(StmtKind::Stop { reason }, span)], span)], true),
+            );
         }
         code.extend(edit::as_loop(&stmt).map(|counted| Stmt::declare(counted.var, None, span)));
         stmt.for_each_expr_mut(&mut |expr| *expr = self.of_thread(expr, &Expr::i64(0)));
@@ -201,11 +210,15 @@ impl Cutter<'_> {
         let mut code = Block::new();
         let number = edit::hold(self.function, &mut code, masked.operands[0].clone(), span);
         if masked.operands[0].mentions(self.thread) {
-            return self.phase(vec![Threaded { body, ..Threaded::new(Role::Masked, masked.operands, Block::new()) }.at(span)], false);
+            return self.phase(
+                vec![Threaded { body, ..Threaded::new(Role::Masked, masked.operands, Block::new()) }.at(span)],
+                false,
+            );
         }
         self.settle(&mut body, &mut Vec::new());
         edit::replace(&mut body, &self.function.read(self.thread), &number);
-        let exists = number.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, number, self.count.clone()));
+        let exists =
+            number.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, number, self.count.clone()));
         code.push(Stmt::when(exists, body, span));
         code
     }
@@ -217,7 +230,8 @@ impl Cutter<'_> {
             reductions.append(&mut inner.reductions);
             match inner.role {
                 Role::Masked => {
-                    let is_chosen = Expr::binary(BinaryOp::Eq, self.function.read(self.thread), inner.operands.remove(0));
+                    let is_chosen =
+                        Expr::binary(BinaryOp::Eq, self.function.read(self.thread), inner.operands.remove(0));
                     vec![Stmt::when(is_chosen, inner.body, stmt.span)]
                 }
                 _ => super::scope(inner.body, stmt.span),
@@ -231,8 +245,12 @@ impl Cutter<'_> {
         let (used, declared): (Vars, Vars) = (usage::mentioned(&body), usage::declared(&body));
         let mut reductions: Vec<Reduction> = Vec::new();
         for reduction in stated {
-            let is_outer = privates::root(&reduction).is_none_or(|root| used.contains(&root) && !declared.contains(&root));
-            if is_outer && !reduction.place.mentions(self.thread) && reductions.iter().all(|it| it.place != reduction.place) {
+            let is_outer =
+                privates::root(&reduction).is_none_or(|root| used.contains(&root) && !declared.contains(&root));
+            if is_outer
+                && !reduction.place.mentions(self.thread)
+                && reductions.iter().all(|it| it.place != reduction.place)
+            {
                 reductions.push(reduction);
             }
         }

@@ -73,9 +73,13 @@ fn only_user(block: &mut [Stmt], var: VarId) -> Option<&mut Loop> {
     stmt.for_each_expr(&mut |expr| is_in_head |= expr.mentions(var));
     match &mut stmt.kind {
         _ if is_in_head => None,
-        StmtKind::Loop(counted) => counted.directive().is_some_and(|it| it.order == LoopOrder::Independent).then_some(&mut **counted),
+        StmtKind::Loop(counted) => {
+            counted.directive().is_some_and(|it| it.order == LoopOrder::Independent).then_some(&mut **counted)
+        }
         StmtKind::Scope(inner) => only_user(inner, var),
-        StmtKind::Threaded(inner) if !matches!(inner.role, Role::AmongLanes | Role::InOrder) => only_user(&mut inner.body, var),
+        StmtKind::Threaded(inner) if !matches!(inner.role, Role::AmongLanes | Role::InOrder) => {
+            only_user(&mut inner.body, var)
+        }
         _ => None,
     }
 }
@@ -102,9 +106,13 @@ impl<'a> Survey<'a> {
                 _ => false,
             };
             match &stmt.kind {
-                StmtKind::Loop(counted) if is_shared && counted.directive().is_some_and(|it| !it.is_implied) => self.loops.push(stmt),
+                StmtKind::Loop(counted) if is_shared && counted.directive().is_some_and(|it| !it.is_implied) => {
+                    self.loops.push(stmt)
+                }
                 StmtKind::Threaded(inner) if shares => self.add(&inner.body, fork, true),
-                StmtKind::Threaded(team) if team.role == Role::Team && has_role(&team.body, |it| it == Role::AmongAll) => {
+                StmtKind::Threaded(team)
+                    if team.role == Role::Team && has_role(&team.body, |it| it == Role::AmongAll) =>
+                {
                     self.teams.push(team);
                     self.add(&team.body, fork, false);
                 }
@@ -130,9 +138,8 @@ pub fn can_be_lone(fork: &Threaded, function: &Function) -> bool {
         Role::League => matches!(role, Role::TeamNumber | Role::TeamCount),
         _ => matches!(role, Role::ThreadNumber | Role::ThreadCount),
     };
-    let names_another = |stmt: &Stmt| {
-        threaded(stmt).is_some_and(|it| it.role == Role::Masked && it.operands[0].as_int() != Some(0))
-    };
+    let names_another =
+        |stmt: &Stmt| threaded(stmt).is_some_and(|it| it.role == Role::Masked && it.operands[0].as_int() != Some(0));
     let mut survey = Survey::default();
     survey.add(&fork.body, fork.role, false);
     let (mut own, mut used_around) = (Vars::new(), Vars::new());
@@ -162,13 +169,14 @@ pub fn root(reduction: &Reduction) -> Option<VarId> {
 fn keeps_state(stmt: &Stmt, own: &Vars, function: &Function) -> bool {
     let Some(counted) = edit::as_loop(stmt) else { return false };
     let body = &counted.body;
-    let is_carried = |var: &VarId| {
-        own.contains(var) && idioms::reduction_of(body, Target::Place(&function.read(*var))).is_none()
-    };
+    let is_carried =
+        |var: &VarId| own.contains(var) && idioms::reduction_of(body, Target::Place(&function.read(*var))).is_none();
     let footprint = Footprint::of(body);
     (&usage::assigned_outer(body) & &liveness::exposed(body)).iter().any(is_carried)
         || usage::addressed(body).iter().any(|var| own.contains(var) && *var != counted.var)
-        || (own & &usage::mentioned(body)).iter().any(|var| function.vars[*var].ty.is_pointer() && footprint.may_write(*var))
+        || (own & &usage::mentioned(body))
+            .iter()
+            .any(|var| function.vars[*var].ty.is_pointer() && footprint.may_write(*var))
 }
 
 pub fn is_scalar(reduction: &Reduction) -> bool {
@@ -199,10 +207,12 @@ pub fn copy_for_task(function: &mut Function, task: &mut Threaded, own: &Owned, 
             Some(Some(count)) if Footprint::of(&task.body).may_write(var) => {
                 let copy = edit::twin(function, var);
                 edit::rename_one(&mut task.body, var, copy);
-                let (to, from, index) = (function.read(copy), function.read(var), function.add_var("", Type::I64, span));
+                let (to, from, index) =
+                    (function.read(copy), function.read(var), function.add_var("", Type::I64, span));
                 let element = |array| edit::element(array, function.read(index), span);
                 let fill = Loop::counting(index, count.clone(), vec![Stmt::assign(element(&to), element(&from), span)]);
-                let start = [Stmt::allocate(copy, count.clone(), span), Stmt::declare(index, None, span), fill.at(span)];
+                let start =
+                    [Stmt::allocate(copy, count.clone(), span), Stmt::declare(index, None, span), fill.at(span)];
                 task.body.splice(0..0, start);
             }
             _ => {}

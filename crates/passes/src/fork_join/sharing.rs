@@ -134,7 +134,9 @@ fn only_loop(block: &[Stmt]) -> Option<&Loop> {
     match block {
         [Stmt { kind: StmtKind::Scope(inner), .. }] => only_loop(inner),
         [only] => edit::as_loop(only),
-        [Stmt { kind: StmtKind::Declare { var, value: None }, .. }, last] => edit::as_loop(last).filter(|it| it.var == *var),
+        [Stmt { kind: StmtKind::Declare { var, value: None }, .. }, last] => {
+            edit::as_loop(last).filter(|it| it.var == *var)
+        }
         _ => None,
     }
 }

@@ -150,6 +150,7 @@ impl Work<'_> {
         {
             *(if lifetime == Lifetime::Dynamic { &mut entry.dynamic } else { &mut entry.structured }) += 1;
             entry.holds_rows |= clause.is_row;
+            entry.is_static |= crate::accelerator::starting().is_some();
             clause.entry = Some(start);
         }
         Ok(())
@@ -232,7 +233,8 @@ impl Work<'_> {
             let range = clause.range();
             self.enqueue(Command::Zero { address: clause.device_address(range.start), bytes: range.len() })?;
         }
-        self.move_sections(Direction::Upload, clauses.iter().filter(|clause| clause.is_new && clause.copies_in()))
+        let is_filled = |clause: &&Clause| (clause.is_new || clause.has(ItemFlag::Always)) && clause.copies_in();
+        self.move_sections(Direction::Upload, clauses.iter().filter(is_filled))
     }
 }
 

@@ -49,6 +49,10 @@ impl Work<'_> {
         let start = self.locate(clause)?.map(|entry| entry.host.start);
         let Some(entry) = start.and_then(|start| self.state.table.get_mut(start)) else { return Ok(()) };
         clause.is_attached = entry.dynamic > 0;
+        if clause.has(ItemFlag::OneCount) && !entry.is_static && (clause.has(ItemFlag::Finalize) || entry.dynamic == 0)
+        {
+            entry.structured = if clause.has(ItemFlag::Finalize) { 0 } else { entry.structured.saturating_sub(1) };
+        }
         let left = if clause.has(ItemFlag::Finalize) { 0 } else { entry.dynamic.saturating_sub(1) };
         // Only `acc_unmap_data` ends what `acc_map_data` began.
         entry.dynamic = left.max(entry.block.is_none().into());
@@ -62,6 +66,11 @@ impl Work<'_> {
     }
 
     fn end_unused(&mut self, clauses: &mut [Clause]) -> Result<()> {
+        let is_kept = |start| self.state.table.get(start).is_some_and(|entry| !entry.is_unused());
+        let is_sent =
+            |clause: &&Clause| clause.has(ItemFlag::Always) && clause.copies_out() && clause.entry.is_some_and(is_kept);
+        let sent: Vec<&Clause> = clauses.iter().filter(is_sent).collect();
+        self.move_sections(Direction::Download, sent.into_iter())?;
         for clause in clauses.iter_mut() {
             clause.entry =
                 clause.entry.filter(|&start| self.state.table.get(start).is_some_and(|entry| entry.is_unused()));

@@ -19,6 +19,8 @@ pub struct Entry {
     origin: Origin,
     /// A pointer table has pointed into it.
     pub holds_rows: bool,
+    /// A directive outside procedures declares it.
+    pub is_static: bool,
     /// The bases through which it was named that lie outside it.
     outside_bases: Vec<usize>,
     attached_rows: Option<Box<AttachedRows>>,
@@ -43,6 +45,7 @@ impl Entry {
             name,
             origin,
             holds_rows: false,
+            is_static: false,
             outside_bases,
             attached_rows,
         }

@@ -35,6 +35,7 @@ macro_rules! routines {
         };
     )*};
 }
+pub(super) use routines as export;
 
 // Devices.
 routines! {

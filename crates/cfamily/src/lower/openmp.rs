@@ -1,0 +1,161 @@
+//! OpenMP's constructs, and the variables of `declare target`.
+
+use gangway_directives::{Category, Governed, Lowered, Name, Operands, PrivateCopy};
+use gangway_ir::*;
+
+use super::clauses::{Clauses, bad};
+use super::operand::Operand;
+use super::{Lowerer, Unit};
+use crate::clang::{Cursor, Kind};
+use crate::pragma::{Piece, Variable};
+use crate::program::Site;
+
+struct Construct<'c, 'l, 'u, 'a> {
+    lowerer: &'c mut Lowerer<'l, 'u, 'a>,
+    site: &'c Site<'a>,
+    /// What will stand for the private variables in the statements.
+    copies: Vec<(Cursor<'a>, Operand)>,
+}
+
+impl<'l, 'u, 'a> Construct<'_, 'l, 'u, 'a> {
+    fn clauses(&mut self) -> Clauses<'_, 'l, 'u, 'a> {
+        match self.site.directive.name.compute_kind() {
+            Some(_) => Clauses::on_host(self.lowerer, self.site),
+            None => Clauses::in_device_code(self.lowerer, self.site),
+        }
+    }
+
+    fn copy(&mut self, to: &Operand, from: &Operand, variable: &Variable) -> Lowered<Block> {
+        let span = self.lowerer.span;
+        if !to.ty.is_array() {
+            return Ok(vec![Stmt::assign(to.expr.clone(), from.expr.clone(), span)]);
+        }
+        let count = to.ty.count().ok_or_else(|| bad(variable, "has no known size, so it cannot be copied"))?;
+        let index = self.lowerer.function.add_var("", Type::I64, span);
+        let at = vec![Subscript::unbounded(self.lowerer.function.read(index))];
+        let step = Stmt::assign(to.expr.clone().element(at.clone(), span), from.expr.clone().element(at, span), span);
+        Ok(vec![Stmt::declare(index, None, span), Loop::counting(index, count, vec![step]).at(span)])
+    }
+}
+
+impl Operands<Piece, Variable> for Construct<'_, '_, '_, '_> {
+    fn integer(&mut self, piece: &Piece) -> Lowered<Expr> {
+        self.clauses().integer(piece)
+    }
+
+    fn condition(&mut self, piece: &Piece) -> Lowered<Expr> {
+        self.clauses().condition(piece)
+    }
+
+    fn items(&mut self, variable: &Variable, action: Action) -> Lowered<Vec<DataItem>> {
+        self.clauses().items(variable, action)
+    }
+
+    fn reduction(&mut self, variable: &Variable, op: ReductionOp) -> Lowered<Reduction> {
+        self.clauses().reduction(variable, op)
+    }
+}
+
+impl Governed<Piece, Variable> for Construct<'_, '_, '_, '_> {
+    fn function(&mut self) -> &mut Function {
+        &mut self.lowerer.function
+    }
+
+    fn name(&self, variable: &Variable) -> String {
+        self.site.text(variable.base).into()
+    }
+
+    fn mention(&mut self, variable: &Variable) -> Lowered<Expr> {
+        let object = self.clauses().object(variable)?;
+        Ok(if object.ty.is_array() { object.expr } else { object.expr.address() })
+    }
+
+    fn used_variables(&mut self) -> Lowered<Vec<Variable>> {
+        self.lowerer.refuse("`default(private)` or `default(firstprivate)`")
+    }
+
+    fn private_copies(&mut self, variable: &Variable, is_copied: bool) -> Lowered<Vec<PrivateCopy>> {
+        let (site, base) = (self.site, self.site.base(variable));
+        let Some(declaration) = site.root(variable).filter(|_| base.kind() == Kind::Name && variable.bounds.is_empty())
+        else {
+            return Err(bad(variable, "cannot be private: name a whole variable"));
+        };
+        let (declarations, fresh) =
+            self.lowerer.collect(|this| Clauses::in_device_code(this, site).private(variable))?;
+        let (copy_in, copy_out) = Default::default();
+        let mut copy = PrivateCopy { declarations, copy_in, copy_out, fresh: fresh.expr.clone(), original: None };
+        if is_copied {
+            let original = self.clauses().object(variable)?;
+            copy.copy_in = self.copy(&fresh, &original, variable)?;
+            copy.copy_out = self.copy(&original, &fresh, variable)?;
+            copy.original = Some(original.expr);
+        }
+        self.copies.push((declaration, fresh));
+        Ok(vec![copy])
+    }
+
+    fn statements(&mut self) -> Lowered<Block> {
+        let (site, lowerer) = (self.site, &mut *self.lowerer);
+        let Some(node) = site.body else { return Ok(Block::new()) };
+        let outer = lowerer.bindings.clone();
+        lowerer.bindings.extend(self.copies.drain(..));
+        let body = match site.directive.looping {
+            Some(_) => lowerer.collect(|this| this.governed_loop(site, node)).map(|(block, ())| block),
+            None => Ok(lowerer.body(node)),
+        };
+        lowerer.bindings = outer;
+        body.inspect(|body| lowerer.check_jumps(body))
+    }
+
+    fn device_number(&mut self, is_host: bool) -> Expr {
+        let routine = if is_host { "gangway_omp_get_initial_device" } else { "gangway_omp_get_default_device" };
+        let before = self.lowerer.captures.iter_mut().map(|captures| &mut captures.frame.before);
+        before.for_each(|before| *before += &format!("extern int {routine}(void); "));
+        self.lowerer.capture_value(format!("{routine}()"))
+    }
+}
+
+impl<'a> Lowerer<'_, '_, 'a> {
+    /// Fills in the body of `target`, and what it does with the variables that no clause names.
+    pub(super) fn target_construct(&mut self, site: &Site<'a>, compute: &mut Compute) -> Lowered<()> {
+        site.directive.target(compute, &mut Construct { lowerer: self, site, copies: Vec::new() })?;
+        let Some(captures) = &mut self.captures else { return Ok(()) };
+        for capture in &mut captures.list {
+            // A `target data` construct around this one does not keep a scalar from being firstprivate.
+            let declaration = captures.variables.iter().find(|(_, object)| object.expr.as_var() == Some(capture.var));
+            capture.is_declared = declaration.is_some_and(|(known, _)| self.unit.program.is_device_variable(*known));
+            if let Some(category) = Category::of(capture, &self.function) {
+                site.directive.map_by_default(compute, capture, category, &self.function)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Any OpenMP directive in device code but `atomic`.
+    pub(super) fn openmp_directive(&mut self, site: &Site<'a>) -> Lowered<()> {
+        let block = site.directive.in_device_code(&mut Construct { lowerer: self, site, copies: Vec::new() })?;
+        self.block.extend(block);
+        Ok(())
+    }
+}
+
+/// Gives each device a copy of the variables of `declare target`, for as long as the program runs.
+pub fn declare_target(unit: &mut Unit) -> Lowered<()> {
+    for &(declaration, span) in &unit.program.device_variables {
+        let mut lowerer = Lowerer::new(unit, Name::Declare.to_string(), span, FunctionKind::Startup);
+        let object = lowerer.global(declaration)?;
+        let (base, section) = match (object.ty.is_array(), object.ty.count()) {
+            // The file that defines it knows its size.
+            (true, None) => continue,
+            (true, Some(count)) => (object.expr, Section::contiguous(Expr::i64(0), count)),
+            (false, _) => (object.expr.address(), Section::scalar()),
+        };
+        let (name, action, flags) = (declaration.name(), Action::CopyIn, Vec::new());
+        let items = vec![DataItem { name, span, action, flags, base, section, holder: None, device_base: None }];
+        // A region that is never closed, so that no `exit data` removes the copy.
+        let data = DataDirective { operation: DataOperation::Begin, items, queue: Expr::i64(QUEUE_SYNC) };
+        let body = vec![Stmt::new(StmtKind::Data(data), span)];
+        lowerer.unit.module.functions.add(Function { body, ..lowerer.function });
+    }
+    Ok(())
+}
