@@ -19,7 +19,7 @@ pub struct Threaded {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
-    /// The whole body of a `Compute`, which one thread starts. Operand: the device's number.
+    /// The whole body of a `Compute`, which one thread starts. Operands: the numbers of the device and of the host.
     Initial,
     /// Each of several teams runs the body. Operands: the most teams, and the most threads in each.
     League,
@@ -57,6 +57,8 @@ pub enum Role {
     TeamCount,
     Depth,
     DeviceNumber,
+    /// 1 or 0.
+    IsHost,
 }
 
 impl Role {
@@ -65,15 +67,18 @@ impl Role {
         use Role::*;
         match self {
             Task => None,
-            League | AmongAll => Some(2),
-            Initial | Team | AmongTeams | AmongThreads | Masked | Turn => Some(1),
+            Initial | League | AmongAll => Some(2),
+            Team | AmongTeams | AmongThreads | Masked | Turn => Some(1),
             _ => Some(0),
         }
     }
 
     pub fn is_question(self) -> bool {
         use Role::*;
-        matches!(self, ThreadNumber | ThreadCount | ThreadLimit | TeamNumber | TeamCount | Depth | DeviceNumber)
+        matches!(
+            self,
+            ThreadNumber | ThreadCount | ThreadLimit | TeamNumber | TeamCount | Depth | DeviceNumber | IsHost
+        )
     }
 
     pub fn shares_loop(self) -> bool {

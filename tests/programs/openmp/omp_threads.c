@@ -85,8 +85,8 @@ static void serial_parts(void) {
 #pragma omp target map(from : a) map(visits, total)
   {
     visits++;
-#pragma omp parallel for // remark: gang, vector
-    for (int i = 0; i < 3000; i++) a[i] = i + visits;
+#pragma omp parallel for
+    for (int i = 0; i < 3000; i++) a[i] = i + visits; // remark: gang, vector
 #pragma omp parallel
     {
       int part = 0;

@@ -64,10 +64,10 @@ impl<E, V> Directive<E, V> {
             Some(device) => front.integer(device)?.cast(Type::I64),
             None => front.device_number(false),
         };
-        let host = if self.condition.is_some() { front.device_number(true) } else { chosen.clone() };
-        let number = Expr::select(compute.offload.clone(), chosen, host);
+        let host = front.device_number(true);
+        let number = Expr::select(compute.offload.clone(), chosen, host.clone());
         let parts = Parts { reductions: std::mem::take(&mut compute.reductions), offload: compute.offload.clone() };
-        compute.body = vec![Threaded::new(Role::Initial, [number], self.nest(&parts, front)?).at(self.span)];
+        compute.body = vec![Threaded::new(Role::Initial, [number, host], self.nest(&parts, front)?).at(self.span)];
         Ok(())
     }
 

@@ -22,4 +22,4 @@ pub use model::*;
 pub use names::{Construct, Leaf, is_openmp_offload};
 pub use parse::parse_openmp;
 pub use privates::PrivateCopy;
-pub use routines::{DEVICE_ROUTINES, device_routine};
+pub use routines::device_routine;

@@ -73,7 +73,9 @@ impl Edits {
     pub fn apply(&self, source: &Source, files: &SourceMap) -> Vec<u8> {
         let mut output = Output { source, files, bytes: Vec::new(), next: None };
         // gfortran names the whole compilation after the first marker.
+        // With `-fpreprocessed` it misreads a second line that is none.
         output.mark(source.main_file, 1);
+        output.bytes.extend_from_within(..);
         for (index, line) in (0..).zip(&source.lines) {
             let whole = Position { line: index, offset: 0 }..Position { line: index + 1, offset: 0 };
             let mut text = source.line_bytes(line).to_vec();

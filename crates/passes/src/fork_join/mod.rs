@@ -24,7 +24,7 @@ use crate::usage::{self, Vars};
 use crate::{edit, memory};
 
 /// For code that counts its teams or threads, and does not say how many it wants.
-const USUAL_TEAMS: i64 = 128;
+const USUAL_TEAMS: i64 = 256;
 const USUAL_THREADS: i64 = 128;
 const MOST_THREADS: i64 = 1024;
 
@@ -39,6 +39,7 @@ struct Member {
 #[derive(Clone)]
 struct Place {
     device: Expr,
+    is_host: Expr,
     /// `None` where there is only one.
     team: Option<Member>,
     thread: Option<Member>,
@@ -79,7 +80,7 @@ pub fn lower_constructs(function: &mut Function, diagnostics: &mut Diagnostics) 
 pub fn lower_routine(function: &mut Function, diagnostics: &mut Diagnostics) {
     let mut body = std::mem::take(&mut function.body);
     walk_stmts(&body, &mut |stmt| {
-        if threaded(stmt).is_some_and(|it| !matches!(it.role, Role::Task | Role::AmongLanes)) {
+        if threaded(stmt).is_some_and(|it| !matches!(it.role, Role::Task | Role::AmongLanes | Role::IsHost)) {
             diagnostics.emit(ThreadsInRecursion { name: &function.name, span: stmt.span });
         }
     });
@@ -132,8 +133,10 @@ impl Member {
 
 impl Place {
     fn alone(body: &[Stmt]) -> Self {
+        let host = Expr::int(device_type::HOST.into(), Type::I32);
         Self {
             device: Expr::i64(0),
+            is_host: Expr { kind: ExprKind::OnDevice(Box::new(host)), ty: Type::Bool },
             team: None,
             thread: None,
             thread_limit: Expr::i64(0),
@@ -153,6 +156,7 @@ impl Place {
             Role::TeamNumber => team.number,
             Role::TeamCount => team.count,
             Role::Depth => Expr::i64(self.depth),
+            Role::IsHost => self.is_host.clone().cast(Type::I64),
             _ => self.device.clone(),
         }
     }
@@ -196,7 +200,9 @@ impl Lowerer<'_> {
     fn statement(&mut self, mut threaded: Threaded, place: &Place, span: Span) -> Block {
         match threaded.role {
             Role::Initial => {
-                self.block(&mut threaded.body, &Place { device: threaded.operands.remove(0), ..place.clone() })
+                let (host, device) = (threaded.operands.remove(1), threaded.operands.remove(0));
+                let is_host = Expr::binary(BinaryOp::Eq, device.clone(), host);
+                self.block(&mut threaded.body, &Place { device, is_host, ..place.clone() })
             }
             Role::League => return self.league(threaded, place, span),
             Role::Team => return self.team(threaded, place, span),
@@ -241,9 +247,9 @@ impl Lowerer<'_> {
         let Threaded { mut operands, reductions, mut body, .. } = league;
         let (thread_limit, teams) = (operands.remove(1), operands.remove(0));
         let mut inner = Place { thread_limit, binding: Some(Role::League), ..place.clone() };
+        self.sizes.gangs.extend(self.hint(&teams));
+        self.sizes.vector = self.hint(&inner.thread_limit);
         if is_lone {
-            self.sizes.gangs.extend(self.hint(&teams));
-            self.sizes.vector = self.hint(&inner.thread_limit);
             inner.reductions = reductions;
             self.block(&mut body, &inner);
             return scope(body, span);
@@ -266,8 +272,8 @@ impl Lowerer<'_> {
         let Threaded { mut operands, reductions, mut body, .. } = team;
         let (most, own) = (operands.remove(0), privates::owned(&body));
         let mut inner = Place { thread: None, depth: place.depth + 1, binding: Some(Role::Team), own, ..place.clone() };
+        self.sizes.vector = self.hint(&most).filter(|_| place.depth == 0).or(self.sizes.vector.take());
         if is_lone {
-            self.sizes.vector = self.hint(&most).filter(|_| place.depth == 0).or(self.sizes.vector.take());
             let mut combine = Block::new();
             if place.depth > 0 {
                 combine = privates::accumulate_apart(self.function, &reductions, &mut body, span);
@@ -326,11 +332,9 @@ fn is_one_loop(block: &[Stmt]) -> bool {
     let Some((last, before)) = block.split_last() else { return false };
     let is_plain =
         |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Declare { value, .. } if !value.iter().any(memory::loads));
-    let mut given = Vars::new();
-    walk_stmts(before, &mut |stmt| match stmt.kind {
-        StmtKind::Declare { var, value: Some(_) } => given.extend([var]),
-        _ => {}
-    });
+    let value_of =
+        |stmt: &Stmt| if let StmtKind::Declare { var, value: Some(_) } = stmt.kind { Some(var) } else { None };
+    let given: Vars = before.iter().filter_map(value_of).collect();
     before.iter().all(is_plain)
         && usage::assigned(std::slice::from_ref(last)).is_disjoint(&given)
         && match &last.kind {

@@ -17,6 +17,7 @@ use crate::{directive, selection};
 macro_rules! routines {
     ($(fn $name:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)? = |$call:pat_param| $body:expr;)*) => {$(
         const _: () = {
+            #[allow(clippy::too_many_arguments, reason = "the standards give the signatures")]
             fn run($($parameter: $ty),*) $(-> $result)? {
                 let call = Call::new(stringify!($name));
                 let $call = call;
