@@ -14,6 +14,18 @@ impl Diagnostic for Unsupported {
     }
 }
 
+/// In C or C++ code that a device runs, a chain of operators may be 2,000 long.
+pub struct ExpressionTooLarge {
+    pub span: Span,
+}
+
+impl Diagnostic for ExpressionTooLarge {
+    const CODE: &'static str = "c-expression-too-large";
+    fn report(&self) -> Report {
+        Report::error(self.span, "this expression is too long").help("compute its parts in statements of their own")
+    }
+}
+
 /// Gangway reads directives and device code with libclang, which found this error. It may be a mistake in the program,
 /// or one of the few extensions that only gcc has, such as nested functions and gcc's `tgmath.h`.
 pub struct UnreadableCode {

@@ -148,3 +148,16 @@ impl Diagnostic for PrivateReadAfter<'_> {
             .help(format!("to get a value out, write `reduction(op:{name})` or `copy({name})` in place of `private`"))
     }
 }
+
+/// In Fortran code that a device runs, brackets may nest 150 deep, and a chain of operators may be 2,000 long.
+pub struct ExpressionTooLarge<'p> {
+    pub span: Span,
+    pub problem: &'p str,
+}
+
+impl Diagnostic for ExpressionTooLarge<'_> {
+    const CODE: &'static str = "expression-too-large";
+    fn report(&self) -> Report {
+        Report::error(self.span, self.problem).help("compute its parts in statements of their own")
+    }
+}

@@ -7,15 +7,24 @@ use super::Lowerer;
 use super::operand::{Operand, truth};
 use super::types::{CType, narrowed};
 use crate::clang::{Constant, Cursor, Kind, Shape, UnaryOperator};
+use crate::errors::ExpressionTooLarge;
 use crate::lines::unescape;
+
+/// Keeps every walk of an expression quick, and within the stack. Conversions count too.
+const MOST_NESTING: u32 = 2010;
 
 impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn value(&mut self, node: Cursor<'a>) -> Lowered<Operand> {
         if let Some(constant) = self.constant(node) {
             return Ok(Operand::plain(constant));
         }
-        let object = self.object(node)?;
-        self.load(object)
+        if self.nesting == MOST_NESTING {
+            return Err(ExpressionTooLarge { span: self.span }.into());
+        }
+        self.nesting += 1;
+        let object = self.object(node);
+        self.nesting -= 1;
+        self.load(object?)
     }
 
     pub(super) fn number(&mut self, node: Cursor<'a>) -> Lowered<Expr> {

@@ -81,6 +81,8 @@ struct Lowerer<'l, 'u, 'a> {
     exposed: HashSet<VarId>,
     /// The inner loops that `collapse` or `tile` declares to be counted.
     governed_loops: Vec<Option<Range<usize>>>,
+    /// How many expressions are around the one at hand.
+    nesting: u32,
     labels: HashMap<String, Label>,
     label_count: u32,
     /// The labels of the innermost `switch`.
@@ -101,6 +103,7 @@ impl<'l, 'u, 'a> Lowerer<'l, 'u, 'a> {
             arrays: HashSet::new(),
             exposed: HashSet::new(),
             governed_loops: Vec::new(),
+            nesting: 0,
             labels: HashMap::new(),
             label_count: 0,
             cases: Vec::new(),

@@ -5,7 +5,7 @@ use gangway_ir::{BinaryOp, Block, Expr, StmtKind};
 
 use super::value::{Value, zero};
 use super::{Body, Frame, Role};
-use crate::refusals::{NestedCompute, Result, invalid, unsupported};
+use crate::refusals::{ExpressionTooLarge, NestedCompute, Result, invalid, unsupported};
 use crate::syntax::{self, Association, Branch, CaseValue, Construct, Label, SelectCase, Statement, StatementKind};
 
 impl<'a> Body<'_, 'a> {
@@ -72,6 +72,9 @@ impl<'a> Body<'_, 'a> {
             Directive(directive) if directive.parsed.openmp.is_some() => self.openmp_directive(directive, None),
             Directive(directive) => {
                 Err(unsupported(format!("the `{}` directive", directive.parsed.name), directive.span))
+            }
+            Unparsed(it) if it.is_past_the_limits() => {
+                Err(ExpressionTooLarge { span: it.span, problem: &it.problem }.into())
             }
             Unparsed(unparsed) => Err(unsupported(format!("this statement ({})", unparsed.problem), unparsed.span)),
             Return(Some(_)) => Err(unsupported("an alternate return", span)),

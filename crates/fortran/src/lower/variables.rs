@@ -130,7 +130,10 @@ impl<'a> Body<'_, 'a> {
             Storage::Saved => self.saved(var, &entry),
             _ => {
                 let geometry = geometry(var, true, self.span, |part| self.specified(var, part))?;
-                let value = self.fresh(&var.name, &var.ty, geometry)?;
+                let first_use = std::mem::replace(&mut self.span, entry.span);
+                let value = self.fresh(&var.name, &var.ty, geometry);
+                self.span = first_use;
+                let value = value?;
                 self.apply_defaults(&value)?;
                 Ok(value)
             }

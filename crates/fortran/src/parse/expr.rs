@@ -1,7 +1,9 @@
 //! Expressions, by precedence climbing.
 
 use super::cursor::{Cursor, Parsed};
-use crate::syntax::{Argument, ArgumentValue, BinaryOp, Counter, Expr, ExprKind, ImpliedDo, Literal, Range, UnaryOp};
+use crate::syntax::{
+    Argument, ArgumentValue, BinaryOp, Counter, Expr, ExprKind, ImpliedDo, Literal, Range, UnaryOp, Unparsed,
+};
 
 /// Both limits keep every walk of the tree within a thread's stack.
 const MOST_NESTING: u32 = 150;
@@ -92,7 +94,7 @@ impl Cursor<'_> {
     /// Counts one level of nesting around `parse`.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting == MOST_NESTING {
-            return self.fail("this expression is nested too deeply");
+            return self.fail(Unparsed::TOO_DEEP);
         }
         self.nesting += 1;
         let siblings = std::mem::take(&mut self.height);
@@ -117,7 +119,7 @@ impl Cursor<'_> {
     fn node(&mut self, kind: ExprKind, start: usize) -> Parsed<Expr> {
         self.height += 1;
         if self.height > MOST_HEIGHT {
-            return self.fail("this expression is too long");
+            return self.fail(Unparsed::TOO_LONG);
         }
         Ok(Expr { kind, span: self.span_from(start) })
     }

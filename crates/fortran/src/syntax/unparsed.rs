@@ -40,3 +40,12 @@ fn in_block<'t>(block: &'t [Statement], found: &mut Vec<&'t Unparsed>) {
         statement.blocks().into_iter().for_each(|inner| in_block(inner, found));
     }
 }
+
+impl Unparsed {
+    pub const TOO_DEEP: &str = "this expression is nested too deeply";
+    pub const TOO_LONG: &str = "this expression is too long";
+
+    pub fn is_past_the_limits(&self) -> bool {
+        [Self::TOO_DEEP, Self::TOO_LONG].contains(&self.problem.as_str())
+    }
+}

@@ -67,12 +67,21 @@ impl BackEnd<'_> {
         if let Some(bytes) = entry.read() {
             return fs::write(&output, bytes).on("write", &output).map(|()| output);
         }
-        // The same build must give the same object, wherever the temporary folder is.
-        let mut anonymous = OsString::from("-ffile-prefix-map=");
-        anonymous.extend([self.scratch.path().as_os_str(), "=gangway".as_ref()]);
-        Gcc::new(language).args(words).arg(anonymous).arg(source).output(&output).run_on_generated(&self.input.path)?;
+        Gcc::new(language)
+            .args(words)
+            .arg(self.hiding_scratch())
+            .arg(source)
+            .output(&output)
+            .run_on_generated(&self.input.path)?;
         entry.write(&fs::read(&output).on("read", &output)?);
         Ok(output)
+    }
+
+    /// The flag that makes the same build give the same object, wherever the temporary folder is.
+    pub fn hiding_scratch(&self) -> OsString {
+        let mut flag = OsString::from("-ffile-prefix-map=");
+        flag.extend([self.scratch.path().as_os_str(), "=gangway".as_ref()]);
+        flag
     }
 
     /// The CPU's kernels round as the user lets the GPU's round.

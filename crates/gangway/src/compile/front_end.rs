@@ -8,7 +8,7 @@ use gangway_diagnostics::Diagnostics;
 use gangway_fortran::{DefaultKinds, SourceForm};
 use gangway_ir::Module;
 
-use super::{Job, cxx};
+use super::{Job, cxx, indented};
 use crate::error::{Error, OnPath, Result};
 use crate::gcc::Gcc;
 use crate::language::Input;
@@ -31,6 +31,18 @@ impl Job<'_> {
     fn needs_preprocessor(&self) -> bool {
         let asked = self.options.switch(&["-cpp"], &["-nocpp"]).filter(|_| self.kind.language == Language::Fortran);
         asked.unwrap_or(self.kind.needs_preprocessor) && !self.options.has("-fpreprocessed")
+    }
+
+    /// Rules for `make` must name the user's own file, so with those the source is left as it is.
+    pub(super) fn unindent(&mut self) -> Result<()> {
+        if self.kind.language == Language::Fortran && self.needs_preprocessor() && self.dependency_flags().is_empty() {
+            let (text, form) = (fs::read(&self.path).on("read", &self.path)?, self.source_form());
+            if let Some(copy) = indented::unindented(&text, &self.path, form == SourceForm::Fixed) {
+                let name = if form == SourceForm::Fixed { "unindented.F" } else { "unindented.F90" };
+                self.path = self.back_end.scratch.write(name, copy)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn preprocess(&self) -> Result<Preprocessed> {
@@ -89,7 +101,7 @@ impl Job<'_> {
 
     fn translate_fortran(&self, source: &[u8], unit: &str, diagnostics: &mut Diagnostics) -> Result<Translation> {
         let request = gangway_fortran::Request {
-            path: &self.path,
+            path: if self.input.is_stdin() { &self.path } else { &self.input.path },
             source,
             form: self.source_form(),
             line_length: self.line_length(),

@@ -1,6 +1,6 @@
 //! Has GCC compile the user's own code, and decides which of its messages the user sees.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use gangway_fortran::SourceForm;
@@ -18,9 +18,13 @@ impl Job<'_> {
         let language = self.kind.language;
         let mut gcc = Gcc::new(language).args(self.session.console.colored.then_some("-fdiagnostics-color=always"));
         if language == Language::Fortran {
-            gcc = gcc.arg("-I").arg(self.source_folder());
+            // NVIDIA's compilers do not compare a call with other calls, and `mpif.h` counts on that.
+            gcc = gcc.arg("-fallow-argument-mismatch").arg("-I").arg(self.source_folder());
         }
-        let flags = self.options.words(&[Role::General, Role::Everywhere]);
+        // With `-fpreprocessed`, gfortran garbles a file that does not start with two line markers.
+        let flags = self.options.words(&[Role::General, Role::Everywhere]).map(|word| {
+            if language == Language::Fortran && word == "-fpreprocessed" { OsStr::new("-nocpp") } else { word }
+        });
         Ok(gcc
             .args(self.session.definitions())
             .args(flags)
@@ -70,7 +74,13 @@ impl Job<'_> {
         // The calls that stand for the directives are Fortran 2018.
         let standard =
             self.options.values("-std=").last().filter(|name| is_fortran && *name != "legacy").map(|_| "-std=gnu");
-        let gcc = || Ok(self.stop_at(self.user_compiler()?, output).args(flags).args(standard).arg(&path));
+        let gcc = || {
+            Ok(self
+                .stop_at(self.user_compiler()?, output)
+                .args(flags)
+                .args(standard)
+                .args([self.back_end.hiding_scratch().as_os_str(), path.as_os_str()]))
+        };
         let first = gcc()?.capture()?;
         if first.status.success() && (is_fortran || first.stderr.is_empty()) {
             self.session.console.relay([preprocessor_warnings, &first.stderr].concat());

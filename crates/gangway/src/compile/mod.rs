@@ -4,6 +4,7 @@ mod assembly;
 mod cxx;
 mod front_end;
 mod host;
+mod indented;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
@@ -22,6 +23,8 @@ use crate::link::carried::{self, Carried};
 use crate::options::{Goal, Options, Role};
 use crate::{Language, guard, interrupt};
 
+const PAST_THE_LIMITS: [&str; 3] = ["nested-too-deeply", "expression-too-large", "c-expression-too-large"];
+
 /// The compilation of one source.
 struct Job<'a> {
     session: &'a Session,
@@ -29,7 +32,7 @@ struct Job<'a> {
     /// As the user named it.
     input: &'a Input,
     kind: &'static SourceKind,
-    /// The same, unless that is standard input.
+    /// The same, unless that is standard input or gfortran needs a copy.
     path: PathBuf,
     output: &'a Path,
     back_end: BackEnd<'a>,
@@ -48,8 +51,8 @@ pub fn compile(session: &Session, input: &Input, output: &Path) -> Result<()> {
         scheduled = if is_closed { lowered.clone() } else { gangway_linker::closed_part(lowered) };
         job.back_end.schedule(&mut scheduled, &mut diagnostics)?;
     }
-    if diagnostics.has_errors() {
-        // If the code is no valid C or Fortran, GCC says so better.
+    // If the code is no valid C or Fortran, GCC says so better. On code past the limits it would take minutes.
+    if diagnostics.has_errors() && !diagnostics.reports().iter().any(|it| PAST_THE_LIMITS.contains(&it.code)) {
         job.check_original()?;
     }
     job.back_end.report(&diagnostics, &lowered.sources)?;
@@ -85,7 +88,9 @@ impl<'a> Job<'a> {
             io::stdin().read_to_end(&mut text).on("read", "standard input")?;
             path = back_end.scratch.write(if kind.is_fixed_form() { "stdin.f" } else { "stdin.f90" }, text)?;
         }
-        Ok(Self { session, options: &session.options, input, kind, path, output, back_end })
+        let mut job = Self { session, options: &session.options, input, kind, path, output, back_end };
+        job.unindent()?;
+        Ok(job)
     }
 
     /// A name that no other object of the program has, and that the same build gives again.

@@ -14,7 +14,7 @@ const FREE_FORM: &str = "PROGRAM MAIN ! @\n\tINTEGER :: TOTAL = 0, LENGTH, I\n\n
     \tDO I = 1, 100; TOTAL = TOTAL + I; LENGTH = LEN('@'); END DO\n\tPRINT '(I0, 1X, I0)', TOTAL, LENGTH\nEND";
 const FIXED_FORM: &str = "C @\n\tINTEGER TOTAL, LENGTH, I\n\tTOTAL = 0\n\
     C$ACC PARALLEL LOOP\n*$ACC+ REDUCTION(+:TOTAL) COPYOUT(LENGTH)\n\tDO 10 I = 1, 100\n\tTOTAL = TOTAL\n\t1 + I\n\
-    10\tLENGTH = LEN('@')\n\tPRINT '(I0, 1X, I0)', TOTAL, LENGTH\n\tEND";
+    \tLENGTH = LEN('@')\n10\tCONTINUE\n\tPRINT '(I0, 1X, I0)', TOTAL, LENGTH\n\tEND";
 
 #[test]
 fn line_ends_marks_tabs_and_encodings_change_nothing() {
