@@ -52,6 +52,8 @@ pub struct Attributes {
     pub intent_in: bool,
     /// Declared with `class`. The type is the declared one.
     pub polymorphic: bool,
+    /// A Cray pointee, or perhaps in an `equivalence`.
+    pub overlaid: bool,
 }
 
 /// A variable, named constant, dummy argument, function result or component. Names are in lower case.

@@ -107,7 +107,8 @@ pub struct Capture {
     /// An enclosing `data` construct or a `declare` directive names the variable, so a scalar is not firstprivate,
     /// and `default(none)` is satisfied.
     pub is_declared: bool,
-    /// The program does not read the value that the construct leaves in the variable or array.
+    /// The program does not read the value that the construct leaves in the variable or array. Only the construct
+    /// itself may, when it runs again.
     pub is_dead_after: bool,
     /// The language promises that what the construct stores in this array or through this pointer, it reaches by no
     /// other name.

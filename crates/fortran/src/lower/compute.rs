@@ -1,13 +1,11 @@
 //! Compute constructs.
 
-use std::collections::HashSet;
-
-use gangway_ir::{self as ir, Action, Compute, ComputeKind, DataDefault};
+use gangway_ir::{Action, Compute, ComputeKind, DataDefault};
 
 use super::Body;
 use super::clauses::{Clauses, has_member};
 use super::value::Value;
-use crate::model::{Storage, Symbol, Type};
+use crate::model::{Storage, Symbol};
 use crate::names::{Fate, Var, pointers_aimed_first, root_name};
 use crate::refusals::{PrivateReadAfter, Result, unsupported};
 use crate::syntax::{self, Construct, Directive, Statement, StatementKind, any_statement};
@@ -86,32 +84,9 @@ impl<'a> Body<'_, 'a> {
         enclosing: &Enclosing,
     ) -> Result<()> {
         self.inherit_device_pointers(&enclosing.device_pointers, &mut compute)?;
-        if compute.kind == ComputeKind::Kernels {
-            self.spare_dead_scalars(statement, &mut compute);
-        }
+        self.note_promises(statement);
         self.block.append(&mut self.captures.checks);
         self.with_deep_copies(directive, compute)
-    }
-
-    /// `kernels` copies its scalars back, and must wait to do so. Most are temporaries that the host never reads.
-    fn spare_dead_scalars(&mut self, statement: &Statement, compute: &mut Compute) {
-        let mut changed = HashSet::new();
-        ir::walk_stmts(&compute.body, &mut |stmt| changed.extend(stmt.assigned_var()));
-        ir::walk_exprs(&compute.body, &mut |node| {
-            if let ir::ExprKind::AddressOf(place) = &node.kind {
-                changed.extend(place.root_var());
-            }
-        });
-        for (var, _) in self.captured_variables() {
-            let Some(Value::Scalar(scalar)) = self.frames[0].values.get(&var) else { continue };
-            let Some(own) = scalar.expr.as_var().filter(|own| changed.contains(own)) else { continue };
-            let is_data = matches!(var.ty, Type::Derived(_))
-                || self.captures.declared.contains(&var)
-                || compute.items.iter().any(|item| item.base.mentions(own));
-            if !is_data && self.program.fate_after(statement, self.scope, &var) == Fate::Dead {
-                compute.firstprivate.push(own);
-            }
-        }
     }
 
     fn warn_of_lost_values(&mut self, statement: &Statement, construct: &Construct) {

@@ -9,14 +9,17 @@ use super::Body;
 use super::value::{Part, Value, is_nonzero};
 use crate::host::{Call, Named, Word};
 use crate::model::{Shape, Symbol, Type};
-use crate::names::{ScopeId, Var};
+use crate::names::{Fate, ScopeId, Var};
 use crate::refusals::{Result, unsupported};
+use crate::syntax::Statement;
 
 #[derive(Default)]
 pub struct Captures {
     pub list: Vec<Capture>,
     words: Vec<Word>,
     names: HashMap<Var, Named>,
+    /// Where in the list each variable has its address.
+    addresses: HashMap<Var, usize>,
     existence: HashMap<Var, Expr>,
     /// Bounds that one scope spells alike had one value on entry, so their arrays share a word and a stride.
     /// The flag tells a lower bound from an extent.
@@ -52,11 +55,25 @@ impl Body<'_, '_> {
             Ok(body.bound_word(var, part, word))
         })?;
         self.captures.list[index].is_declared = is_declared;
+        self.captures.addresses.insert(var.clone(), index);
         if !is_scalar {
             self.captures.list[index].passing =
                 Passing::Array(self.section_of(&value).ok().map(|(_, section)| section));
         }
         Ok(value)
+    }
+
+    /// Tells the passes what the language and the rest of the unit promise of the variables of a compute construct.
+    pub(super) fn note_promises(&mut self, construct: &Statement) {
+        let captured: Vec<Var> = self.captures.addresses.keys().cloned().collect();
+        for var in &captured {
+            // A final procedure may read a record.
+            let is_dead = !matches!(var.ty, Type::Derived(_))
+                && self.program.fate_after(construct, self.scope, var) == Fate::Dead;
+            let is_unaliased = var.shape != Shape::Scalar && self.program.is_unaliased(var, self.scope, &captured);
+            let capture = &mut self.captures.list[self.captures.addresses[var]];
+            (capture.is_dead_after, capture.is_unaliased) = (is_dead, is_unaliased);
+        }
     }
 
     /// The name by which the host source knows the variable at the directive.

@@ -308,7 +308,7 @@ impl<'a> Entry<'a> {
         Some((lower.as_ref(), if let syntax::UpperBound::Explicit(upper) = upper { Some(upper) } else { None }))
     }
 
-    pub(super) fn explicit_length(&self) -> Option<&'a syntax::Expr> {
+    pub(crate) fn explicit_length(&self) -> Option<&'a syntax::Expr> {
         let of_type = match &self.ty?.kind {
             syntax::TypeKind::Character { length, .. } => length.as_ref(),
             _ => None,

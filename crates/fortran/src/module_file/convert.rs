@@ -11,6 +11,7 @@ use crate::model::{
 };
 
 pub struct Converter<'n, 'm> {
+    has_equivalences: bool,
     entries: &'n Entries<'n>,
     model: &'m mut Model,
     procedures: HashMap<u32, ProcedureId>,
@@ -20,8 +21,15 @@ pub struct Converter<'n, 'm> {
 }
 
 impl<'n, 'm> Converter<'n, 'm> {
-    pub fn new(entries: &'n Entries<'n>, model: &'m mut Model) -> Self {
-        Self { entries, model, procedures: HashMap::new(), commons: HashMap::new(), pending: Vec::new() }
+    pub fn new(entries: &'n Entries<'n>, model: &'m mut Model, has_equivalences: bool) -> Self {
+        Self {
+            has_equivalences,
+            entries,
+            model,
+            procedures: HashMap::new(),
+            commons: HashMap::new(),
+            pending: Vec::new(),
+        }
     }
 
     /// `(name first-member flags is-bound label)`
@@ -112,6 +120,7 @@ impl<'n, 'm> Converter<'n, 'm> {
         let polymorphic = !entity.is_procedure && entity.ty.at(0).text() == "CLASS";
         // A class is a record of gfortran's, whose first component says the rest.
         let stored = if polymorphic { components(self.entries.get(entity.ty.at(1))?).next()? } else { entity };
+        let is_static = matches!(storage, Storage::Module { .. } | Storage::Common { .. });
         let attributes = Attributes {
             allocatable: stored.attributes.has("ALLOCATABLE"),
             pointer: stored.attributes.has(if polymorphic { "CLASS_POINTER" } else { "POINTER" })
@@ -122,6 +131,7 @@ impl<'n, 'm> Converter<'n, 'm> {
             value: own("VALUE"),
             intent_in: entity.attributes.at(1).text() == "IN",
             polymorphic,
+            overlaid: own("CRAY_POINTEE") || self.has_equivalences && is_static,
         };
         let (ty, shape) = if entity.is_procedure {
             (Type::Unsupported("a procedure".to_owned()), Shape::Scalar)

@@ -58,11 +58,12 @@ fn read_text(text: &str, model: &mut Model) -> Result<Exports, Error> {
 }
 
 fn exports(file: &Node, model: &mut Model) -> Option<Exports> {
-    let [intrinsic_operators, defined_operators, generics, commons, .., symbols, names] = file.items() else {
+    let [intrinsic_operators, defined_operators, generics, commons, equivalences, .., symbols, names] = file.items()
+    else {
         return None;
     };
     let entries = Entries::new(symbols)?;
-    let mut converter = Converter::new(&entries, model);
+    let mut converter = Converter::new(&entries, model, !equivalences.items().is_empty());
     commons.items().iter().try_for_each(|block| converter.add_common(block))?;
 
     let mut exports = Exports::new();

@@ -1,15 +1,15 @@
-//! What the host does next with a scalar, after a construct has assigned it.
+//! What the host does next with a variable, after a construct has assigned it.
 
 use gangway_diagnostics::Span;
 
-use super::mentions::{expr_mentions, heading_mentions};
-use super::{Program, ScopeId, Var, root_name};
+use super::mentions::{expr_mentions, heading_mentions, subscripts_mention};
+use super::{Entry, Program, ScopeId, Var, root_name};
 use crate::model::Storage;
 use crate::syntax::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
-    /// No statement reads the value.
+    /// No statement outside the construct reads the value.
     Dead,
     /// This statement of the host reads it, and nothing between can have replaced it.
     Read(Span),
@@ -22,45 +22,105 @@ impl<'a> Program<'a> {
         let own = self.unit_around(scope);
         let (Some(unit), Some(home)) = (self.scopes[own].unit, self.home(var)) else { return Fate::Unclear };
         let entry = self.entry_of(var).map(|(_, entry)| entry).unwrap_or_default();
-        let has_other_name = var.attributes.target || var.is_indirect() || entry.is_equivalenced;
-        let is_own = var.storage == Storage::Local && !entry.is_result && self.unit_around(home) == own;
-        if !is_own || has_other_name || self.is_used_elsewhere(unit, own, &var.name) {
+        let has_other_name = var.attributes.target || var.attributes.pointer || var.attributes.overlaid;
+        let is_watched = entry.has(&Attribute::Volatile) || entry.has(&Attribute::Asynchronous);
+        let ends_with_unit =
+            var.storage == Storage::Local || var.storage == Storage::Saved && unit.kind == UnitKind::Program;
+        let is_own = ends_with_unit && !entry.is_result && self.unit_around(home) == own;
+        if !is_own || has_other_name || is_watched || self.is_used_elsewhere(unit, own, &var.name) {
             return Fate::Unclear;
         }
-        let mut search = Search { name: &var.name, may_be_replaced: false };
-        match search.after(construct, &unit.body) {
-            Some(Next::Nothing | Next::Set) => Fate::Dead,
-            Some(Next::Read(span)) => Fate::Read(span),
-            Some(Next::Unclear) | None => Fate::Unclear,
+        let bounds = match entry.shape.filter(|_| var.shape.constant_size().is_some()) {
+            Some(Shape::Dimensions(bounds)) => &bounds[..],
+            _ => &[],
+        };
+        let mut search = Search { name: &var.name, construct, bounds, may_be_replaced: false };
+        let next = search.after(construct, &unit.body);
+        // A path with jumps reaches a read from the label where it last landed.
+        let landings = landings(&unit.body);
+        let mut from_labels = landings.iter().map(|it| match search.statement(it) {
+            Next::Nothing => search.after(it, &unit.body),
+            next => Some(next),
+        });
+        let is_unread = |next| matches!(next, Some(Next::Nothing | Next::Set));
+        match next {
+            Some(Next::Read(span)) if landings.is_empty() => Fate::Read(span),
+            next if is_unread(next) && from_labels.all(is_unread) => Fate::Dead,
+            _ => Fate::Unclear,
         }
     }
 
-    /// Whether it can be read where the order of the unit's statements does not show it.
+    /// Whether it can be read where the unit's statements do not show it.
     fn is_used_elsewhere(&mut self, unit: &'a Unit, scope: ScopeId, name: &str) -> bool {
         let is_listed = |declaration: &Declaration| match &declaration.kind {
             DeclarationKind::Namelist(groups) => groups.iter().flat_map(|(_, all)| all).any(|it| it.text == name),
             DeclarationKind::StatementFunction(function) => expr_mentions(&function.value, name),
+            DeclarationKind::Entry(entry, procedure) => procedure.result.as_ref().unwrap_or(entry).text == name,
+            DeclarationKind::Unparsed(it) => it.words.is_empty() || it.words.iter().any(|word| word == name),
             _ => false,
         };
         let is_hidden = |kind: &StatementKind| match kind {
             StatementKind::Associate(..) | StatementKind::SelectType(_) => heading_mentions(kind, name),
-            _ => may_jump(kind),
+            _ => matches!(kind, StatementKind::Unparsed(_)),
         };
+        let takes_addresses = self.scopes[scope].mentions("loc");
         let is_inherited = |inner: &'a Unit| {
-            let inner = self.unit_scope(inner, Some(scope));
-            !self.scopes[inner].entries.contains_key(name) && self.scopes[inner].mentions(name)
+            let id = self.unit_scope(inner, Some(scope));
+            let scope = &mut self.scopes[id];
+            !scope.entries.contains_key(name)
+                && (scope.mentions(name)
+                    || scope.entries.values().any(|entry| entry.is_sized_by(name))
+                    || inner.declarations.iter().any(is_listed)
+                    || any_statement(&inner.body, &|it| matches!(it, StatementKind::Block(own, _) if !own.is_empty())))
         };
-        unit.declarations.iter().any(is_listed)
+        takes_addresses
+            || unit.declarations.iter().any(is_listed)
             || any_statement(&unit.body, &is_hidden)
             || unit.contains.iter().any(is_inherited)
     }
 }
 
-fn may_jump(kind: &StatementKind) -> bool {
+impl Entry<'_> {
+    fn is_sized_by(&self, name: &str) -> bool {
+        let bounds = if let Some(Shape::Dimensions(bounds)) = self.shape { &bounds[..] } else { &[] };
+        let limits = bounds.iter().flat_map(|it| [it.lower.as_ref(), it.explicit_upper()]);
+        limits.chain([self.explicit_length()]).flatten().any(|it| expr_mentions(it, name))
+    }
+}
+
+impl Bounds {
+    fn explicit_upper(&self) -> Option<&Expr> {
+        if let UpperBound::Explicit(upper) = &self.upper { Some(upper) } else { None }
+    }
+
+    fn is_spanned_by(&self, counter: &Counter) -> bool {
+        counter.step.is_none()
+            && counter.first.to_string() == self.lower.as_ref().map_or("1".to_owned(), Expr::to_string)
+            && self.explicit_upper().is_some_and(|upper| upper.to_string() == counter.last.to_string())
+    }
+}
+
+/// The statements at which a jump may land.
+fn landings(body: &[Statement]) -> Vec<&Statement> {
+    fn gather<'s>(block: &'s [Statement], all: &mut Vec<&'s Statement>) {
+        for statement in block {
+            all.push(statement);
+            statement.blocks().into_iter().for_each(|inner| gather(inner, all));
+        }
+    }
+    let mut all = Vec::new();
+    gather(body, &mut all);
+    let is_landing = |label: Label| all.iter().any(|it| may_jump_to(&it.kind, label));
+    all.iter().copied().filter(|it| it.label.is_some_and(is_landing)).collect()
+}
+
+fn may_jump_to(kind: &StatementKind, label: Label) -> bool {
     use StatementKind::*;
     let is_branch = |it: &Argument| it.keyword.as_ref().is_some_and(|it| ["err", "end", "eor"].contains(&&*it.text));
     match kind {
-        Goto(_) | ComputedGoto(..) | AssignedGoto(..) | ArithmeticIf(..) | Unparsed(_) => true,
+        Goto(target) | AssignLabel(target, _) => *target == label,
+        ComputedGoto(targets, _) => targets.contains(&label),
+        ArithmeticIf(_, targets) => targets.contains(&label),
         Call(_, arguments) => arguments.iter().any(|it| matches!(it.value, ArgumentValue::AlternateReturn(_))),
         Io(io) => io.control.iter().any(is_branch),
         _ => false,
@@ -90,6 +150,9 @@ impl Next {
 
 struct Search<'n> {
     name: &'n str,
+    construct: &'n Statement,
+    /// Those of an array of constant size.
+    bounds: &'n [Bounds],
     may_be_replaced: bool,
 }
 
@@ -119,6 +182,8 @@ impl Search<'_> {
     fn statement(&mut self, statement: &Statement) -> Next {
         let span = statement.span;
         let next = match &statement.kind {
+            _ if std::ptr::eq(statement, self.construct) => self.set(false),
+            StatementKind::Assign(it) if subscripts_mention(&it.target, self.name) => self.reads([&it.target], span),
             StatementKind::Assign(it) if root_name(&it.target) == Some(self.name) => {
                 self.reads([&it.value], span).or_else(|| self.set(it.target.as_name().is_some()))
             }
@@ -128,6 +193,7 @@ impl Search<'_> {
                 self.reads(io.items.iter().filter(|item| !is_counter(item)), span).or_else(|| self.other(statement))
             }
             StatementKind::If(choice) => self.choice(choice, span),
+            StatementKind::Do(_) if self.fills(statement, &mut Vec::new()) => self.set(true),
             StatementKind::Do(repeat) if let LoopControl::Counted(counter) = &repeat.control => self
                 .reads([&counter.first, &counter.last].into_iter().chain(&counter.step), span)
                 .or_else(|| if counter.variable.text == self.name { self.set(true) } else { Next::Nothing })
@@ -137,11 +203,57 @@ impl Search<'_> {
                 self.construct(construct)
             }
             StatementKind::Return(None) | StatementKind::Stop { code: None, .. } => Next::Set,
+            StatementKind::Deallocate(all)
+                if all
+                    .iter()
+                    .any(|it| it.keyword.is_none() && it.as_expr().and_then(Expr::as_name) == Some(self.name)) =>
+            {
+                self.set(true)
+            }
+            StatementKind::Associate(_, body) => {
+                // Its names may hide those in the bounds.
+                let bounds = std::mem::take(&mut self.bounds);
+                let next = self.block(body).perhaps();
+                self.bounds = bounds;
+                next
+            }
             // Its declarations may read the variable, or hide it.
             StatementKind::Block(declarations, _) if !declarations.is_empty() => Next::Unclear,
             _ => self.other(statement),
         };
         if statement.name.is_some() && !matches!(statement.kind, StatementKind::Do(_)) { next.perhaps() } else { next }
+    }
+
+    /// Whether it is a nest that assigns every element of the array, before anything else uses one.
+    fn fills<'s>(&self, statement: &'s Statement, counters: &mut Vec<&'s Counter>) -> bool {
+        let mentions = |it: &Statement| any_statement(std::slice::from_ref(it), &|it| heading_mentions(it, self.name));
+        match &statement.kind {
+            StatementKind::Do(repeat) if let LoopControl::Counted(counter) = &repeat.control => {
+                counters.push(counter);
+                let mut users = repeat.body.iter().filter(|it| mentions(it));
+                let is_plain = |it: &StatementKind| {
+                    matches!(it, StatementKind::Assign(_) | StatementKind::Do(_) | StatementKind::Continue)
+                };
+                counters.len() <= self.bounds.len()
+                    && !heading_mentions(&statement.kind, self.name)
+                    && !any_statement(&repeat.body, &|it| !is_plain(it))
+                    && users.next().is_some_and(|first| self.fills(first, counters))
+                    && users.next().is_none()
+            }
+            StatementKind::Assign(it) if let ExprKind::Apply(array, subscripts) = &it.target.kind => {
+                let is_covered = |counter: &&Counter| {
+                    subscripts.iter().zip(self.bounds).any(|(subscript, bounds)| {
+                        subscript.as_expr().and_then(Expr::as_name) == Some(&*counter.variable.text)
+                            && bounds.is_spanned_by(counter)
+                    })
+                };
+                array.as_name() == Some(self.name)
+                    && counters.len() == subscripts.len()
+                    && counters.iter().all(is_covered)
+                    && !expr_mentions(&it.value, self.name)
+            }
+            _ => false,
+        }
     }
 
     fn is_index_or_local(&self, repeat: &Do) -> bool {

@@ -50,6 +50,13 @@ pub(super) fn expr_mentions(expr: &Expr, name: &str) -> bool {
     is_found
 }
 
+/// Whether a designator uses the name anywhere but at its start.
+pub(super) fn subscripts_mention(designator: &Expr, name: &str) -> bool {
+    let mut count = 0;
+    Names(|other| count += usize::from(other == name)).expr(designator);
+    count > usize::from(root_name(designator) == Some(name))
+}
+
 /// Shows each name to its function.
 struct Names<F>(F);
 

@@ -1,6 +1,7 @@
 //! Name resolution. It is lazy: a declaration is looked at only when device code needs it, so the rest of a file may
 //! hold anything that gfortran accepts.
 
+mod aliases;
 mod derived;
 mod intrinsic_modules;
 mod liveness;

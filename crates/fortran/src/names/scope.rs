@@ -42,6 +42,7 @@ pub struct Entry<'a> {
     pub is_dummy: bool,
     pub is_result: bool,
     pub is_equivalenced: bool,
+    pub is_cray_pointee: bool,
     pub common: Option<&'a str>,
     /// Its body, or its interface body.
     pub unit: Option<&'a Unit>,
@@ -194,6 +195,7 @@ impl<'a> Scope<'a> {
                 for (address, pointee) in pairs {
                     self.entry(address).unsupported = Some("a Cray pointer");
                     self.entry(&pointee.name).describe(pointee);
+                    self.entry(&pointee.name).is_cray_pointee = true;
                 }
             }
             DeclarationKind::StatementFunction(function) => {

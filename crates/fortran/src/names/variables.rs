@@ -60,6 +60,7 @@ impl<'a> Program<'a> {
             value: entry.has(&Attribute::Value),
             intent_in: entry.has(&Attribute::Intent(Intent::In)),
             polymorphic: entry.ty.is_some_and(|ty| matches!(ty.kind, TypeKind::Class(..) | TypeKind::Unlimited)),
+            overlaid: entry.is_equivalenced || entry.is_cray_pointee,
         };
         let shape = entry.shape.map_or(Shape::Scalar, |shape| self.shape(scope, shape, attributes));
         Ok(Variable { shape, attributes, ..scalar(name, ty, Storage::Local) })
