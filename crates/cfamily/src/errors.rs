@@ -26,6 +26,24 @@ impl Diagnostic for ExpressionTooLarge {
     }
 }
 
+/// In a C or C++ file with directives, brackets of all kinds together may nest 256 deep.
+pub struct NestedTooDeeply {
+    pub span: Span,
+}
+
+impl NestedTooDeeply {
+    /// Far deeper ones overflow libclang's stack.
+    pub const MOST: usize = 256;
+}
+
+impl Diagnostic for NestedTooDeeply {
+    const CODE: &'static str = "c-nested-too-deeply";
+    fn report(&self) -> Report {
+        Report::error(self.span, format!("brackets are nested more than {} deep", Self::MOST))
+            .help("move the inner code to a function")
+    }
+}
+
 /// Gangway reads directives and device code with libclang, which found this error. It may be a mistake in the program,
 /// or one of the few extensions that only gcc has, such as nested functions and gcc's `tgmath.h`.
 pub struct UnreadableCode {

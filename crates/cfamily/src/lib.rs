@@ -87,7 +87,10 @@ fn read(request: &Request, always: bool, diagnostics: &mut Diagnostics) -> Resul
     let mut host = HostSource::new(request.source, &lines, request.unit);
     let first = lines.iter().find(|line| line.is_ours());
     let mut taken = Vec::new();
-    if first.is_some() || always {
+    let is_needed = first.is_some() || always;
+    if is_needed && let Some(span) = lines::nested_deeper_than(&lines, errors::NestedTooDeeply::MOST) {
+        diagnostics.emit(errors::NestedTooDeeply { span });
+    } else if is_needed {
         let pragmas = pragma::parse_all(&lines, request.compiler, &module.sources, diagnostics);
         let reading = Reading::new(&lines, &pragmas, diagnostics);
         match (Library::load()?.parse(&reading.text, &reading.arguments(request.flags)), first) {

@@ -124,6 +124,21 @@ pub fn tokens(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// The first line on which brackets of any kind nest deeper than `most`.
+pub fn nested_deeper_than(lines: &[Line], most: usize) -> Option<Span> {
+    let mut depth = 0_usize;
+    let mut goes_past = |token: &[u8]| {
+        match token {
+            b"(" | b"[" | b"{" => depth += 1,
+            b")" | b"]" | b"}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > most
+    };
+    let mut code = lines.iter().filter(|line| matches!(line.kind, LineKind::Code | LineKind::Acc));
+    code.find(|line| tokens(line.bytes).any(&mut goes_past)).map(|line| line.span)
+}
+
 /// Undoes the escapes that gcc writes in file names, and clang in strings.
 pub fn unescape(mut text: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();

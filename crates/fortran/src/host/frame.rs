@@ -124,6 +124,10 @@ impl Inquiries<'_> {
                 }
                 Word::Extent(_, dimension) => layout(LAYOUT_HEADER + 2 * dimension),
                 Word::Stride(_, dimension) => layout(LAYOUT_HEADER + 2 * dimension + 1),
+                // A descriptor has the size of the declared type.
+                Word::Length(_) if named.variable.attributes.polymorphic && named.variable.shape == Shape::Scalar => {
+                    format!("{}({}, 8) / 8", self.intrinsic("storage_size"), named.name)
+                }
                 Word::Length(_) => layout(1),
                 _ => layout(0),
             };

@@ -113,6 +113,8 @@ impl<'s> Rewriter<'s> {
             before.extend(awaited_tasks(&target.directive).into_iter().chain(launch));
         } else if self.openmp.give_way(construct.extent) {
             before.push(Generated::OpenMp("single".into()));
+            // gfortran 12 ends a directive at the end of a `block` that follows it at once.
+            before.push(Generated::statement("continue"));
             before.extend(launch);
             before.push(Generated::OpenMp("end single".into()));
         } else {

@@ -54,7 +54,7 @@ fn labels_leave_the_dead_code() {
 fn openacc_takes_the_loop_from_openmp() {
     let source = "!$omp parallel\n!$omp do &\n!$omp private(t)\n!$acc parallel loop\ndo i=1,2\nend do\n!$omp end do\n\
                   !$omp end parallel\nend";
-    let expected = "1: !$omp parallel | 4: !$omp single | 4: call k(gangway_frame) | 4: !$omp end single | \
+    let expected = "1: !$omp parallel | 4: !$omp single | 4: continue | 4: call k(gangway_frame) | 4: !$omp end single | \
                     4: if (.false.) then | 5: do i=1,2 | 6: end do | 6: end if | 8: !$omp end parallel | 9: end";
     assert_eq!(numbered(&rewrite(source, Free, "k").0), expected);
 

@@ -23,7 +23,8 @@ use crate::link::carried::{self, Carried};
 use crate::options::{Goal, Options, Role};
 use crate::{Language, guard, interrupt};
 
-const PAST_THE_LIMITS: [&str; 3] = ["nested-too-deeply", "expression-too-large", "c-expression-too-large"];
+const PAST_THE_LIMITS: [&str; 4] =
+    ["c-nested-too-deeply", "nested-too-deeply", "expression-too-large", "c-expression-too-large"];
 
 /// The compilation of one source.
 struct Job<'a> {
