@@ -18,6 +18,8 @@ pub const VERSION: u32 = 1;
 pub const QUEUE_SYNC: i64 = -2;
 /// The queue of `async` with no argument, which is `acc_async_noval`.
 pub const QUEUE_DEFAULT: i64 = -1;
+/// The queue of OpenMP's `nowait`.
+pub const QUEUE_TASKS: i64 = -4;
 
 /// The values of `acc_device_t`.
 pub mod device_type {

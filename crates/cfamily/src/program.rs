@@ -25,6 +25,9 @@ pub struct Program<'a> {
     pub routines: HashMap<String, &'a Routine>,
     /// The variables of `declare target`, with the directive of each.
     pub device_variables: Vec<(Cursor<'a>, Span)>,
+    pub mappers: Vec<Site<'a>>,
+    /// The `declare variant` directives, with the function that each is about.
+    pub variants: Vec<(String, &'a Directive)>,
 }
 
 /// A directive, as it stands in the syntax tree.
@@ -97,9 +100,12 @@ impl<'a> Program<'a> {
             functions: functions.map(|function| (function.name(), function)).collect(),
             routines: HashMap::new(),
             device_variables: Vec::new(),
+            mappers: Vec::new(),
+            variants: Vec::new(),
         };
         program.bind_routines(&top_level, diagnostics);
         program.bind_declare_target(&top_level, diagnostics);
+        program.find_mappers_and_variants(&top_level);
         program.check_markers(diagnostics);
         program
     }
@@ -175,6 +181,21 @@ impl<'a> Program<'a> {
             } else if !self.is_device_variable(node.canonical()) {
                 self.device_variables.push((node.canonical(), directive.span));
             }
+        }
+    }
+
+    fn find_mappers_and_variants(&mut self, top_level: &[Cursor<'a>]) {
+        let mut mappers = Vec::new();
+        for function in self.definitions.iter().filter(|function| self.has_directives(**function)) {
+            function.any(&mut |node| {
+                mappers.extend(self.site(node).filter(|site| site.directive.has_leaf(Leaf::Mapper)));
+                false
+            });
+        }
+        self.mappers = mappers;
+        for Pragma { line, directive, .. } in self.pragmas.iter().filter(|it| it.directive.has_leaf(Leaf::Variant)) {
+            let follows = |node: &&Cursor| node.range().is_some_and(|range| self.line_index(range.start) > *line);
+            self.variants.extend(top_level.iter().find(follows).map(|base| (base.name(), directive)));
         }
     }
 

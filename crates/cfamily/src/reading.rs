@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use gangway_diagnostics::Diagnostics;
-use gangway_directives::{Leaf, Name};
+use gangway_directives::{Leaf, Mapper, Name};
 
 use crate::errors::MisplacedDirective;
 use crate::lines::{Line, LineKind, tokens, unescape};
@@ -120,6 +120,14 @@ impl Reading {
                 || pragma.directive.has_leaf(Leaf::EndDeclareTarget) =>
             {
                 return;
+            }
+            _ if pragma.directive.has_leaf(Leaf::Variant) => return,
+            _ if let Some(Mapper { ty, var, .. }) =
+                pragma.directive.openmp.as_ref().and_then(|it| it.mapper.as_ref()) =>
+            {
+                let head =
+                    if position.braces == 0 { format!("static void __gangway_{number}(void)") } else { String::new() };
+                (format!("{head} {{ {ty} {};", var.written), format!("{call};"), "}")
             }
             // gcc judges its own directives.
             _ if pragma.directive.is_host_openmp() && (position.braces == 0 || position.is_body && !governs) => return,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gangway_directives::{Lowered, Name};
+use gangway_directives::{Leaf, Lowered, Name};
 
 use crate::clang::{Cursor, Kind};
 use crate::errors::{IdleDirective, MisplacedDirective};
@@ -81,7 +81,8 @@ impl<'a> Walker<'_, '_, 'a> {
 
     fn rewrite(&mut self, site: &Site<'a>) -> Lowered<()> {
         let (program, name, span) = (self.unit.program, site.directive.name, site.directive.span);
-        if site.directive.is_host_openmp() {
+        site.directive.check_for_host()?;
+        if site.directive.is_host_openmp() || site.directive.has_leaf(Leaf::Mapper) {
             return Ok(());
         }
         if site.body.is_some_and(|body| body.kind() == Kind::Declarations) {
@@ -113,9 +114,13 @@ impl<'a> Walker<'_, '_, 'a> {
             Name::HostData => (self.host_data(site)?, "}"),
             _ => (lower::executable(self.unit, &self.around, site)?.open_block() + "}", ""),
         };
+        let unless_deferred = "extern int gangway_omp_defers(void); if (!gangway_omp_defers())";
+        let guard = if site.directive.is_deferrable() { unless_deferred } else { "" };
         let (opening, closing) = match site.directive.awaited_tasks() {
-            Some(task) if end.is_some() => (format!("{{\n#pragma omp {task}\n;{opening}"), format!("}}{closing}")),
-            Some(task) => (format!("{{\n#pragma omp {task}\n;{opening}}}"), String::new()),
+            Some(task) if end.is_some() => {
+                (format!("{{ {guard}\n#pragma omp {task}\n;{opening}"), format!("}}{closing}"))
+            }
+            Some(task) => (format!("{{ {guard}\n#pragma omp {task}\n;{opening}}}"), String::new()),
             None => (opening, closing.to_owned()),
         };
         self.unit.host.replace_directive(site.line, &opening);

@@ -48,3 +48,13 @@ GW_INLINE long gw_pow_int_i64(long base, long power) {
   }
 GW_FLOAT(float, f32, f, int)
 GW_FLOAT(double, f64, , long)
+
+/* The heap */
+
+#ifdef __CUDA_ARCH__
+GW_INLINE unsigned char *gw_malloc(unsigned long bytes) { return (unsigned char *)malloc(bytes); }
+GW_INLINE void gw_free(unsigned char *address) { free(address); }
+#else
+GW_INLINE unsigned char *gw_malloc(unsigned long bytes) { return (unsigned char *)__builtin_malloc(bytes); }
+GW_INLINE void gw_free(unsigned char *address) { __builtin_free(address); }
+#endif

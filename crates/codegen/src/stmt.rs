@@ -42,8 +42,9 @@ impl Printer<'_> {
             StmtKind::Label(label) => format!("label{}:", label.0),
             StmtKind::Goto(label) => format!("goto label{}", label.0),
             StmtKind::Call { function, arguments, result } => {
-                self.routines.insert(*function);
-                let call = self.call(&self.function_name(*function), arguments).0;
+                let name = Provided::of(&self.module.functions[*function]).map(|provided| provided.to_string());
+                self.routines.extend(name.is_none().then_some(*function));
+                let call = self.call(&name.unwrap_or_else(|| self.function_name(*function)), arguments).0;
                 result.map_or_else(String::new, |result| self.var(result) + " = ") + &call
             }
             StmtKind::Return(None) => "return".into(),

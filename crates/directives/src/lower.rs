@@ -3,7 +3,7 @@
 use gangway_diagnostics::{Report, Span};
 use gangway_ir::{self as ir, *};
 
-use crate::{Directive, Name, NotAConstant, TooFewLoops};
+use crate::{DEFAULT_MAPPER, Directive, InvalidOpenMp, Name, NotAConstant, TooFewLoops};
 
 pub type Lowered<T> = Result<T, Box<Report>>;
 
@@ -18,6 +18,10 @@ pub trait Operands<E, V> {
     /// One item for a variable, or several for a common block. The clause's flags are added to theirs.
     fn items(&mut self, var: &V, action: Action) -> Lowered<Vec<DataItem>>;
     fn reduction(&mut self, var: &V, op: ReductionOp) -> Lowered<Reduction>;
+    /// The items that stand for the variable, if its type has an OpenMP mapper of this name.
+    fn mapped_items(&mut self, _var: &V, _mapper: &str, _action: Action) -> Lowered<Option<Vec<DataItem>>> {
+        Ok(None)
+    }
 }
 
 fn word<E, V>(expr: &E, operands: &mut impl Operands<E, V>) -> Lowered<Expr> {
@@ -118,14 +122,28 @@ impl<E, V> Directive<E, V> {
     pub fn queue(&self, operands: &mut impl Operands<E, V>) -> Lowered<Expr> {
         match &self.asynchronous {
             Some(queue) => Ok(optional(queue, operands)?.unwrap_or(Expr::i64(QUEUE_DEFAULT))),
-            None => Ok(Expr::i64(QUEUE_SYNC)),
+            None => Ok(Expr::i64(if self.is_deferrable() { QUEUE_TASKS } else { QUEUE_SYNC })),
         }
     }
 
     fn items(&self, operands: &mut impl Operands<E, V>) -> Lowered<Vec<DataItem>> {
         let mut all = Vec::new();
-        for data in self.data.iter().filter(|data| !data.is_link) {
-            for mut item in operands.items(&data.var, data.action)? {
+        for (at, data) in self.data.iter().enumerate().filter(|(_, data)| !data.is_link) {
+            let is_mapped = self.openmp.is_some() && !matches!(data.action, Action::DevicePointer | Action::Lookup);
+            let (mapper, span) = (self.mapper_of(at), self.span);
+            let items =
+                match is_mapped.then(|| operands.mapped_items(&data.var, mapper, data.action)).transpose()?.flatten() {
+                    Some(items) => items,
+                    None if mapper == DEFAULT_MAPPER => operands.items(&data.var, data.action)?,
+                    None => {
+                        return Err(InvalidOpenMp {
+                            span,
+                            problem: format!("this file has no mapper `{mapper}` for the type"),
+                        }
+                        .into());
+                    }
+                };
+            for mut item in items {
                 item.flags.extend(&data.flags);
                 all.push(item);
             }

@@ -55,7 +55,10 @@ impl Name {
 
     /// Whether the `end` directive of this name may close `opened`. `end kernels` may close `kernels loop`.
     pub fn closes(self, opened: Name) -> bool {
-        self == opened || matches!((self, opened), (Self::Compute(end), Self::Combined(start)) if end == start)
+        let is_chosen = matches!((self, opened), (Self::OpenMp(end), Self::OpenMp(start)) if end.has(Leaf::Metadirective) && start.is_chosen);
+        self == opened
+            || is_chosen
+            || matches!((self, opened), (Self::Compute(end), Self::Combined(start)) if end == start)
     }
 }
 

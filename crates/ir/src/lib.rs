@@ -29,7 +29,7 @@ mod visit;
 pub use arena::{Arena, Id};
 pub use directive::*;
 pub use expr::*;
-pub use gangway_abi::{Action, Control, DataOperation, ItemFlag, QUEUE_DEFAULT, QUEUE_SYNC, device_type};
+pub use gangway_abi::{Action, Control, DataOperation, ItemFlag, QUEUE_DEFAULT, QUEUE_SYNC, QUEUE_TASKS, device_type};
 pub use gangway_diagnostics::Span;
 pub use module::*;
 pub use scheduled::*;

@@ -90,6 +90,46 @@ pub struct Routine {
     pub is_defined: bool,
 }
 
+/// A routine that every device has. Its declaration has this symbol, and no body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+pub enum Provided {
+    #[strum(serialize = "gw_malloc")]
+    Malloc,
+    #[strum(serialize = "gw_free")]
+    Free,
+}
+
+impl Provided {
+    pub fn of(function: &Function) -> Option<Self> {
+        if let FunctionKind::Routine(routine) = &function.kind { routine.symbol.parse().ok() } else { None }
+    }
+
+    /// Of the one parameter, and of the result.
+    pub fn types(self) -> (Type, Option<Type>) {
+        match self {
+            Self::Malloc => (Type::U64, Some(Type::U8.pointer_to())),
+            Self::Free => (Type::U8.pointer_to(), None),
+        }
+    }
+
+    pub fn declare(self, functions: &mut Arena<Function>, span: Span) -> FunctionId {
+        let known = functions.iter().find(|(_, function)| Self::of(function) == Some(self)).map(|(id, _)| id);
+        known.unwrap_or_else(|| {
+            let ((parameter, result), mut function) =
+                (self.types(), Function::new(self.to_string(), span, FunctionKind::Startup));
+            let params = vec![function.add_var("", parameter, span)];
+            let kind = FunctionKind::Routine(Routine {
+                symbol: self.to_string(),
+                params,
+                result,
+                level: None,
+                is_defined: false,
+            });
+            functions.add(Function { kind, ..function })
+        })
+    }
+}
+
 /// Code that every thread of a launch runs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kernel {

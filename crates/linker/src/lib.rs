@@ -70,7 +70,10 @@ fn missing_routines(module: &Module, root: FunctionId) -> Vec<&str> {
         });
     }
     let routines = reached.into_iter().filter_map(|id| as_routine(&module.functions[id]));
-    routines.filter(|routine| !routine.is_defined).map(|routine| routine.symbol.as_str()).collect()
+    routines
+        .filter(|routine| !routine.is_defined && routine.symbol.parse::<gangway_ir::Provided>().is_err())
+        .map(|routine| routine.symbol.as_str())
+        .collect()
 }
 
 fn as_routine(function: &Function) -> Option<&Routine> {

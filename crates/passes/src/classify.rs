@@ -192,7 +192,7 @@ impl Classifier<'_, '_> {
     fn memory(&self, counted: &Loop, directive: &LoopDirective, needs: &mut Needs, span: Span) -> Result<(), Obstacle> {
         let footprint = Footprint::of(&counted.body);
         if footprint.has_calls {
-            return Err(Obstacle::Other("it calls a recursive routine".into()));
+            return Err(Obstacle::Other("it allocates, or calls a recursive routine".into()));
         } else if any_stmt(&counted.body, |stmt| matches!(stmt.kind, StmtKind::Print { .. })) {
             return Err(Obstacle::Other("it prints".into()));
         }

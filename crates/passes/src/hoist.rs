@@ -90,6 +90,14 @@ fn candidates(cx: &Context, compute: &Compute, inputs: &Inputs) -> Vec<(Expr, bo
         let is_static =
             matches!(&inputs.origin_of(place).kind, ExprKind::Global(id) if cx.globals[*id].count.is_none());
         let is_member = matches!(path.steps.last(), Some(Step::Member(_)));
+        let address = inputs.origin_of(place).address();
+        if is_static
+            && place.ty.is_pointer()
+            && compute.items.iter().any(|it| it.action == Action::Present && it.base == address)
+        {
+            // The construct asks for the device's own copy of the pointer.
+            continue;
+        }
         // A condition may be all that keeps a subscript inside its array.
         let is_risky = has_subscripts && !guards.is_empty();
         if *kind != Use::Read || !(is_member || is_static) || is_risky || !is_known(path) || changed.includes(place) {

@@ -58,7 +58,9 @@ struct Inliner<'a> {
 impl Inliner<'_> {
     fn block(&mut self, block: &mut Block) {
         edit::expand(block, &mut |stmt| match stmt.kind {
-            StmtKind::Call { function, arguments, result } if !self.recursive.contains(&function) => {
+            StmtKind::Call { function, arguments, result }
+                if !self.recursive.contains(&function) && Provided::of(&self.functions[function]).is_none() =>
+            {
                 vec![edit::stmt(StmtKind::Scope(self.call(function, arguments, result, stmt.span)), stmt.span)]
             }
             _ => vec![stmt],

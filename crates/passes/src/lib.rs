@@ -74,7 +74,7 @@ pub fn schedule(module: &mut Module, options: &Options, diagnostics: &mut Diagno
         kernels.functions.iter().flat_map(|kernel| inline::callees(&kernel.body)).collect();
     let mut lowered = BTreeSet::new();
     while let Some(id) = pending.pop() {
-        if lowered.insert(id) {
+        if Provided::of(&module.functions[id]).is_none() && lowered.insert(id) {
             let mut function = module.functions[id].clone();
             inline::inline_calls(&mut function, &module.functions, &recursive, diagnostics);
             fork_join::lower_routine(&mut function, diagnostics);

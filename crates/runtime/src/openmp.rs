@@ -1,21 +1,31 @@
-//! OpenMP's numbers for devices: those of the current kind count from zero, and the host follows them.
+//! OpenMP's devices and target tasks.
+//!
+//! The devices of the current kind count from zero, and the host follows them. Deferred tasks share one queue, which
+//! keeps them in the order that any `depend` clauses could ask for.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 
-use gangway_abi::device_type;
+use gangway_abi::{QUEUE_SYNC, device_type};
 
 use crate::accelerator::Accelerator;
 use crate::device::Kind;
 use crate::error::Result;
 use crate::program::Origin;
-use crate::selection;
+use crate::{directive, selection};
 
 /// `omp_initial_device`.
 const INITIAL_DEVICE: i64 = -1;
+/// No `async` clause of an `int` can name it.
+const TASK_QUEUE: i64 = 1 << 32;
+
+/// libgomp's `omp_get_level`, if the program tells the runtime whenever it waits for tasks.
+static NESTING: OnceLock<extern "C" fn() -> i32> = OnceLock::new();
 
 thread_local! {
     /// The device that a `device` clause names, for the length of its directive.
     static BORROWED: Cell<Option<&'static Accelerator>> = const { Cell::new(None) };
+    static HAS_TASKS: Cell<bool> = const { Cell::new(false) };
 }
 
 #[inline]
@@ -56,6 +66,7 @@ pub fn default_device() -> Result<i64> {
 
 pub fn set_default_device(origin: Origin, number: i64) -> Result<()> {
     let device = device(number)?;
+    await_tasks(origin)?;
     selection::choose(origin, Some(device.kind), Some(device.number as i64))
 }
 
@@ -70,4 +81,30 @@ pub fn on_device<T>(number: i32, body: impl FnOnce() -> Result<T>) -> Result<T> 
     let result = body();
     borrow(None)?;
     result
+}
+
+pub fn allow_deferral(nesting: extern "C" fn() -> i32) {
+    NESTING.get_or_init(|| nesting);
+}
+
+/// In a parallel region, libgomp's own tasks would have to wait for the device's, and it cannot be told to.
+pub fn defers() -> bool {
+    NESTING.get().is_some_and(|nesting| nesting() == 0)
+}
+
+pub fn task_queue() -> i64 {
+    if !defers() {
+        return QUEUE_SYNC;
+    }
+    HAS_TASKS.set(true);
+    TASK_QUEUE
+}
+
+pub fn await_tasks(origin: Origin) -> Result<()> {
+    // The threads of a multicore kernel come by here too.
+    if HAS_TASKS.get() && defers() {
+        HAS_TASKS.set(false);
+        directive::wait(origin, None, Some(&[TASK_QUEUE]), QUEUE_SYNC)?;
+    }
+    Ok(())
 }

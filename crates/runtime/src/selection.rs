@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::{Mutex, OnceLock};
 
-use gangway_abi::{QUEUE_DEFAULT, QUEUE_SYNC, device_type};
+use gangway_abi::{QUEUE_DEFAULT, QUEUE_SYNC, QUEUE_TASKS, device_type};
 use gangway_cuda::{Driver, DriverMissing};
 use strum::{EnumCount, VariantArray};
 
@@ -170,6 +170,7 @@ pub fn kind_of(device_type: i32) -> Result<Kind> {
 pub fn queue(argument: i64) -> Result<i64> {
     let queue = match argument {
         QUEUE_DEFAULT => default_queue(),
+        QUEUE_TASKS => crate::openmp::task_queue(),
         _ => fixed_queue(argument)?,
     };
     Ok(if settings().synchronous { QUEUE_SYNC } else { queue })

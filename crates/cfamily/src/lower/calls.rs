@@ -82,6 +82,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let Some(function) = named.filter(|function| function.kind() == Kind::Function) else {
             return self.refuse("a call through a function pointer");
         };
+        let function = self.variant(function)?;
         let name = function.name();
         let is_own = function.definition().is_some_and(|definition| !definition.is_in_system_header());
         if !is_own && let Some(result) = self.library_call(&name, node, arguments)? {

@@ -251,6 +251,12 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
         }])
     }
 
+    fn mapped_items(&mut self, variable: &Variable, mapper: &str, action: Action) -> Lowered<Option<Vec<DataItem>>> {
+        let object = self.object(variable)?;
+        let is_pointer = matches!(object.ty, CType::Pointer(_)) && variable.bounds.is_empty();
+        if is_pointer { Ok(None) } else { self.lowerer.mapped_items(object, mapper, action, variable.span) }
+    }
+
     fn reduction(&mut self, variable: &Variable, op: ReductionOp) -> Lowered<Reduction> {
         let mut object = self.object(variable)?;
         let mut count = None;

@@ -25,6 +25,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
             self.block.extend(question);
             return Ok(Some(Some(answer.cast(Type::I32))));
         }
+        if let Some(result) = self.heap_call(name, arguments)? {
+            return Ok(Some(result));
+        }
         let statement = match (name, arguments) {
             ("printf", &[format, ref values @ ..]) => {
                 let Some(format) = string_bytes(format.stripped()) else {

@@ -10,6 +10,7 @@ mod initializer;
 mod jumps;
 mod library;
 mod loops;
+mod mappers;
 mod openmp;
 mod operand;
 mod operators;
@@ -75,6 +76,8 @@ struct Lowerer<'l, 'u, 'a> {
     /// In a launcher, how variables from outside come in.
     captures: Option<Captures<'l, 'a>>,
     in_kernels: bool,
+    /// The OpenMP constructs around the statement.
+    leaves: Vec<gangway_directives::Leaf>,
     /// The pointers that stand for whole arrays, and so never overlap.
     arrays: HashSet<VarId>,
     /// The variables whose address is taken.
@@ -100,6 +103,7 @@ impl<'l, 'u, 'a> Lowerer<'l, 'u, 'a> {
             bindings: HashMap::new(),
             captures: None,
             in_kernels: false,
+            leaves: Vec::new(),
             arrays: HashSet::new(),
             exposed: HashSet::new(),
             governed_loops: Vec::new(),

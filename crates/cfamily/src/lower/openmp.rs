@@ -1,6 +1,6 @@
 //! OpenMP's constructs, and the variables of `declare target`.
 
-use gangway_directives::{Category, Governed, Lowered, Name, Operands, PrivateCopy};
+use gangway_directives::{Category, Governed, Lowered, Name, Operands, PrivateCopy, best_variant};
 use gangway_ir::*;
 
 use super::clauses::{Clauses, bad};
@@ -99,11 +99,14 @@ impl Governed<Piece, Variable> for Construct<'_, '_, '_, '_> {
         let Some(node) = site.body else { return Ok(Block::new()) };
         let outer = lowerer.bindings.clone();
         lowerer.bindings.extend(self.copies.drain(..));
+        let depth = lowerer.leaves.len();
+        lowerer.leaves.extend(site.directive.openmp.iter().flat_map(|openmp| openmp.construct.leaves()));
         let body = match site.directive.looping {
             Some(_) => lowerer.collect(|this| this.governed_loop(site, node)).map(|(block, ())| block),
             None => Ok(lowerer.body(node)),
         };
         lowerer.bindings = outer;
+        lowerer.leaves.truncate(depth);
         body.inspect(|body| lowerer.check_jumps(body))
     }
 
@@ -119,6 +122,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// Fills in the body of `target`, and what it does with the variables that no clause names.
     pub(super) fn target_construct(&mut self, site: &Site<'a>, compute: &mut Compute) -> Lowered<()> {
         site.directive.target(compute, &mut Construct { lowerer: self, site, copies: Vec::new() })?;
+        compute.items.extend(self.implicitly_mapped_items(site)?);
+        self.keep_pointers_on_device(compute)?;
         let Some(captures) = &mut self.captures else { return Ok(()) };
         for capture in &mut captures.list {
             // A `target data` construct around this one does not keep a scalar from being firstprivate.
@@ -129,6 +134,60 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// Device code may have changed its copy of a `declare target` pointer, so the host's value will not do.
+    fn keep_pointers_on_device(&mut self, compute: &mut Compute) -> Lowered<()> {
+        let has_calls = any_stmt(&compute.body, |stmt| matches!(stmt.kind, StmtKind::Call { .. }));
+        for &(declaration, span) in &self.unit.program.device_variables {
+            let captured = self.known(declaration).cloned();
+            let global = has_calls.then(|| self.global(declaration)).transpose()?;
+            for pointer in captured.into_iter().chain(global).filter(|it| !it.ty.is_array() && it.expr.ty.is_pointer())
+            {
+                let (name, base, section) = (declaration.name(), pointer.expr.address(), Section::scalar());
+                let (action, flags) = (Action::Present, Vec::new());
+                compute.items.push(DataItem {
+                    name,
+                    span,
+                    action,
+                    flags,
+                    base,
+                    section,
+                    holder: None,
+                    device_base: None,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The function that `declare variant` puts in the place of this one, here.
+    pub(super) fn variant(&self, function: Cursor<'a>) -> Lowered<Cursor<'a>> {
+        let program = self.unit.program;
+        let own = program.variants.iter().filter(|(base, _)| *base == function.name()).map(|(_, directive)| *directive);
+        match best_variant(own, &self.leaves)? {
+            Some(name) => program
+                .functions
+                .get(name)
+                .copied()
+                .map_or_else(|| self.refuse(format!("the undeclared variant `{name}`")), Ok),
+            None => Ok(function),
+        }
+    }
+
+    /// A call of the C library or of OpenMP that uses the device's heap. The result is that of an allocation.
+    pub(super) fn heap_call(&mut self, name: &str, arguments: &[Cursor<'a>]) -> Lowered<Option<Option<Expr>>> {
+        let (routine, argument) = match (name, arguments) {
+            ("malloc", &[bytes]) | ("omp_alloc", &[bytes, _]) => (Provided::Malloc, bytes),
+            ("free", &[address]) | ("omp_free", &[address, _]) => (Provided::Free, address),
+            _ => return Ok(None),
+        };
+        let (function, (parameter, result)) =
+            (routine.declare(&mut self.unit.module.functions, self.span), routine.types());
+        let arguments = vec![self.number(argument)?.cast(parameter)];
+        let result = result.map(|ty| self.declare_temporary(ty, None));
+        self.emit(StmtKind::Call { function, arguments, result: result.as_ref().and_then(Expr::as_var) });
+        Ok(Some(result))
     }
 
     /// Any OpenMP directive in device code but `atomic`.

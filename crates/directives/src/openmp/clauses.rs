@@ -15,7 +15,7 @@ const DEVICE: &[Leaf] = &[Target, Data, EnterData, ExitData, Update];
 const TABLE: &[(&str, &[Leaf])] = &[
     ("if", &[Target, Data, EnterData, ExitData, Update, Parallel, Task, Taskloop, Simd]),
     ("device", DEVICE),
-    ("map", &[Target, Data, EnterData, ExitData]),
+    ("map", &[Target, Data, EnterData, ExitData, Mapper]),
     ("defaultmap is_device_ptr has_device_addr uses_allocators", &[Target]),
     ("use_device_ptr use_device_addr", &[Data]),
     ("to", &[Update, DeclareTarget]),
@@ -214,6 +214,7 @@ impl<L: Language> Reader<'_, L> {
         let (copy_in, copy_out) = (Some(Action::CopyIn), Some(Action::CopyOut));
         let mut action = copy_in.filter(|_| is_enter).or(copy_out.filter(|_| is_exit)).unwrap_or(Action::Copy);
         let (mut flags, mut is_present) = (Vec::new(), false);
+        let first = self.directive.data.len();
         for word in &words {
             match word.as_str() {
                 "always" => flags.push(ItemFlag::Always),
@@ -228,7 +229,8 @@ impl<L: Language> Reader<'_, L> {
                 "to" | "from" | "alloc" | "release" | "delete" => {
                     return self.invalid(argument, format!("`{construct}` cannot have the map type `{word}`"));
                 }
-                _ if word.starts_with("mapper") || word.starts_with("iterator") => {
+                _ if word.starts_with("mapper(") => {}
+                _ if word.starts_with("iterator") => {
                     return self.unsupported(argument, format!("the modifier `{word}`"));
                 }
                 _ => return self.parser.expected(argument, "a map type: to, from, tofrom, alloc, release or delete"),
@@ -241,14 +243,23 @@ impl<L: Language> Reader<'_, L> {
             return self.unsupported(argument, "`present` with `always`, or on `target exit data`,");
         }
         self.data(list, if is_present { Action::Present } else { action }, &flags);
+        self.name_mapper(&words, first);
     }
 
     fn motion(&mut self, argument: Text, action: Action) {
-        match argument.strip_modifier("present") {
-            Some(list) => self.data(list, action, &[]),
-            None if argument.split_at_colon().is_some() => self.unsupported(argument, "this modifier"),
-            None => self.data(argument, action, &[ItemFlag::IfPresent]),
+        let ((words, list), first) = (modifiers(argument), self.directive.data.len());
+        if let Some(word) = words.iter().find(|word| *word != "present" && !word.starts_with("mapper(")) {
+            return self.unsupported(argument, format!("the modifier `{word}`"));
         }
+        self.data(list, action, if words.iter().any(|word| word == "present") { &[] } else { &[ItemFlag::IfPresent] });
+        self.name_mapper(&words, first);
+    }
+
+    /// For the variables from `first` on.
+    fn name_mapper(&mut self, modifiers: &[String], first: usize) {
+        let name = modifiers.iter().find_map(|word| word.strip_prefix("mapper(")?.strip_suffix(')'));
+        let named = (first..self.directive.data.len()).filter_map(|at| Some((at, name?.to_owned())));
+        self.openmp.named_mappers.extend(named);
     }
 
     fn data(&mut self, list: Text, action: Action, flags: &[ItemFlag]) {

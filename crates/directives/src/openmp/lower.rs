@@ -87,7 +87,7 @@ impl<E, V> Directive<E, V> {
     /// Fails with the first mistake of a directive that has turned out to be in device code.
     pub fn check_for_device(&self) -> Lowered<()> {
         let Some(openmp) = &self.openmp else { return Ok(()) };
-        if openmp.construct.is_offload() {
+        if openmp.construct.is_offload() && !openmp.construct.has(Leaf::Metadirective) {
             let problem = format!("`{}` cannot stand in device code", openmp.construct);
             return Err(InvalidOpenMp { span: self.span, problem }.into());
         }

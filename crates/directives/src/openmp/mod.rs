@@ -5,6 +5,7 @@
 //! that holds it, but its mistakes count only then.
 
 mod clauses;
+mod declarations;
 mod errors;
 mod lower;
 mod maps;
@@ -13,7 +14,9 @@ mod names;
 mod parse;
 mod privates;
 mod routines;
+mod selectors;
 
+pub use declarations::{DEFAULT_MAPPER, Mapper, Variant, best_variant, through_mapper};
 pub use errors::*;
 pub use lower::Governed;
 pub(crate) use lower::on_device;

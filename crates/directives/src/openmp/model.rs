@@ -3,7 +3,7 @@
 use gangway_diagnostics::Report;
 use gangway_ir::Action;
 
-use super::{Category, Construct, Leaf};
+use super::{Category, Construct, DEFAULT_MAPPER, Leaf, Mapper, Variant};
 use crate::{Directive, Syntax};
 
 /// `private`, `firstprivate`, `reduction`, `collapse`, the data clauses and the `if` of a device are in the
@@ -43,6 +43,10 @@ pub struct OpenMp<E, V> {
     pub depends: Vec<String>,
     /// The `host_data` construct that stands for `use_device_ptr` and `use_device_addr`.
     pub use_device: Option<Directive<E, V>>,
+    pub mapper: Option<Mapper<V>>,
+    /// By index in the directive's `data`.
+    pub named_mappers: Vec<(usize, String)>,
+    pub variant: Option<Variant>,
 }
 
 /// The `default` clause.
@@ -89,6 +93,9 @@ impl<E, V> OpenMp<E, V> {
             is_nowait: false,
             depends: Vec::new(),
             use_device: None,
+            mapper: None,
+            named_mappers: Vec::new(),
+            variant: None,
         }
     }
 }
@@ -99,7 +106,21 @@ impl<E, V> Directive<E, V> {
         self.openmp.as_ref().is_some_and(|openmp| openmp.construct.has(leaf))
     }
 
+    /// Whether it may join the queue of the default device's tasks. The host may change what it copies at any time.
+    pub fn is_deferrable(&self) -> bool {
+        let is_plain = self.condition.is_none() && self.firstprivate.is_empty();
+        is_plain
+            && self.openmp.as_ref().is_some_and(|it| it.is_nowait && it.device.is_none() && it.defaultmap.is_empty())
+    }
+
+    /// The name of the mapper for `data[index]`.
+    pub fn mapper_of(&self, index: usize) -> &str {
+        let named = self.openmp.iter().flat_map(|openmp| &openmp.named_mappers).find(|(at, _)| *at == index);
+        named.map_or(DEFAULT_MAPPER, |(_, name)| name)
+    }
+
     /// For the host compiler, an empty task that waits for the tasks on which this directive depends.
+    /// One that is deferred needs none.
     pub fn awaited_tasks(&self) -> Option<String> {
         let openmp = self.openmp.as_ref().filter(|openmp| !openmp.depends.is_empty())?;
         let never = if openmp.construct.syntax == Syntax::C { "0" } else { ".false." };
@@ -107,8 +128,19 @@ impl<E, V> Directive<E, V> {
         Some(format!("task if({never}){clauses}"))
     }
 
+    /// Fails for a `metadirective`, in the host's code.
+    pub fn check_for_host(&self) -> crate::Lowered<()> {
+        match self.openmp.as_ref().is_some_and(|openmp| openmp.construct.is_chosen) {
+            true => {
+                Err(super::UnsupportedOpenMp { span: self.span, what: "`metadirective` outside `target`".into() }
+                    .into())
+            }
+            false => Ok(()),
+        }
+    }
+
     /// Whether it is the host compiler's, wherever it stands outside device code.
     pub fn is_host_openmp(&self) -> bool {
-        self.openmp.as_ref().is_some_and(|openmp| !openmp.construct.is_offload())
+        self.openmp.as_ref().is_some_and(|openmp| !openmp.construct.is_offload() && !openmp.construct.is_chosen)
     }
 }

@@ -76,14 +76,18 @@ const SPELLINGS: &str = "target,target data,target enter data,target exit data,t
 pub struct Construct {
     words: &'static str,
     pub(super) syntax: Syntax,
+    /// A `metadirective` stands for it, in device code.
+    pub is_chosen: bool,
 }
 
 impl Construct {
     /// The longest name at the start of `text`, and what follows it.
     pub(crate) fn read(text: Text, syntax: Syntax) -> (Self, Text) {
-        let known = SPELLINGS.split(',').map(|words| Self { words, syntax });
+        let known = SPELLINGS.split(',').map(|words| Self { words, syntax, is_chosen: false });
         let found = known.filter_map(|construct| Some((construct, text.strip_keywords(&construct.to_string())?)));
-        found.max_by_key(|(construct, _)| construct.words.len()).unwrap_or((Self { words: "other", syntax }, text))
+        found
+            .max_by_key(|(construct, _)| construct.words.len())
+            .unwrap_or((Self { words: "other", syntax, is_chosen: false }, text))
     }
 
     /// Outermost first.
@@ -108,8 +112,10 @@ impl Construct {
 
     pub fn takes_block(self) -> bool {
         use Leaf::*;
-        !self.takes_loop()
-            && self.has_any(&[Target, Teams, Parallel, Sections, Single, Masked, Critical, Ordered, Task, Taskgroup])
+        self.words == "begin metadirective"
+            || !self.takes_loop()
+                && self
+                    .has_any(&[Target, Teams, Parallel, Sections, Single, Masked, Critical, Ordered, Task, Taskgroup])
     }
 
     /// Whether the host compiler must never see it.

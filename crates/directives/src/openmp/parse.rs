@@ -4,7 +4,7 @@ use gangway_diagnostics::Diagnostics;
 
 use super::clauses::Reader;
 use super::names::strip_end;
-use super::{Construct, InvalidOpenMp, Leaf, OpenMp};
+use super::{Construct, InvalidOpenMp, Leaf, OpenMp, UnsupportedOpenMp, selectors};
 use crate::parse::{Parser, nearest};
 use crate::{Directive, Language, Name, Text};
 
@@ -17,7 +17,7 @@ pub fn parse_openmp<L: Language<Expr: Clone>>(
 ) -> Option<Directive<L::Expr, L::Var>> {
     let whole = Text::new(text, 0..text.len(), L::SYNTAX);
     let (is_end, named) = strip_end(whole, L::SYNTAX);
-    let (mut construct, rest) = Construct::read(named, L::SYNTAX);
+    let (mut construct, mut rest) = Construct::read(named, L::SYNTAX);
     let mut mistakes = Diagnostics::default();
     let parser = Parser { language, diagnostics: &mut mistakes };
     let name = if construct.has(Leaf::Other) {
@@ -26,13 +26,24 @@ pub fn parse_openmp<L: Language<Expr: Clone>>(
         whole.before(rest.range().start - whole.range().start)
     };
     let span = parser.span(name);
+    if construct.has(Leaf::Metadirective) && !is_end {
+        match selectors::choose(rest) {
+            Ok(chosen) if chosen.is_empty() || chosen.spelling() == "nothing" => {}
+            Ok(chosen) => (construct, rest) = Construct::read(chosen, L::SYNTAX),
+            Err(part) => diagnostics.emit(UnsupportedOpenMp {
+                span: parser.span(part),
+                what: format!("`{}` in `metadirective`", part.spelling()),
+            }),
+        }
+        construct.is_chosen = true;
+    }
     // With `depend`, it stands alone.
     if construct.has(Leaf::Ordered) && rest.spelling().contains('(') {
         construct = Construct::read(rest, L::SYNTAX).0;
     }
     let directive = Directive { is_end, ..Directive::new(construct.name(), span) };
     let mut reader = Reader { parser, directive, openmp: OpenMp::new(construct) };
-    let mut is_urgent = construct.is_offload();
+    let is_urgent = construct.is_offload() || construct.has(Leaf::Variant) && name.spelling().starts_with("begin");
     match construct.leaves()[..] {
         [Leaf::HostDeclaration] => return None,
         [Leaf::Other] if is_end => return None,
@@ -44,17 +55,14 @@ pub fn parse_openmp<L: Language<Expr: Clone>>(
                 return None;
             }
         },
-        [Leaf::Variant] => {
-            // A variant that only a device would choose must not be passed over in silence.
-            let selectors = rest.bracketed().map_or(rest, |(_, selectors)| selectors).spelling();
-            is_urgent = ["target", "teams", "device"].iter().any(|word| selectors.contains(word));
-            reader.unsupported(name, "`declare variant`");
-        }
-        [Leaf::Mapper | Leaf::Metadirective] => reader.unsupported(name, format!("`{construct}`")),
+        [Leaf::Variant] if !reader.variant(rest) => return None,
+        [Leaf::Variant] => {}
+        [Leaf::Mapper] => reader.mapper(rest),
+        [Leaf::Metadirective] => {}
         _ => reader.clauses(rest),
     }
     let Reader { mut directive, mut openmp, .. } = reader;
-    match is_urgent {
+    match is_urgent || construct.is_chosen {
         true => mistakes.reports().iter().for_each(|report| diagnostics.emit(Box::new(report.clone()))),
         false => openmp.mistakes = mistakes.reports().to_vec(),
     }
@@ -67,5 +75,5 @@ pub fn parse_openmp<L: Language<Expr: Clone>>(
         openmp.use_device = Some(inner);
     }
     directive.openmp = Some(Box::new(openmp));
-    (!construct.has_any(&[Leaf::Variant, Leaf::Requires, Leaf::Mapper, Leaf::Metadirective])).then_some(directive)
+    (!construct.has(Leaf::Requires)).then_some(directive)
 }

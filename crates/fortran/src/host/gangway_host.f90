@@ -43,6 +43,11 @@ module gangway_host
       integer(c_int) :: number
     end function
 
+    function gangway_omp_defers() result(truth) bind(c)
+      use, intrinsic :: iso_c_binding, only: c_int
+      integer(c_int) :: truth
+    end function
+
     ! `type(*)` refuses a type with bound procedures, and `class(*)` refuses `bind(c)`. As module procedures, these two
     ! have symbols that no underscoring flag changes.
     pure module subroutine gangway_object_address(address, variable)

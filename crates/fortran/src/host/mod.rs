@@ -178,11 +178,12 @@ impl<'s> Rewriter<'s> {
 }
 
 fn awaited_tasks(directive: &Directive) -> Vec<Generated> {
-    directive
-        .parsed
-        .awaited_tasks()
-        .into_iter()
-        .flat_map(|task| [task, "end task".into()])
-        .map(Generated::OpenMp)
-        .collect()
+    let Some(task) = directive.parsed.awaited_tasks() else { return Vec::new() };
+    let task = vec![Generated::OpenMp(task), Generated::OpenMp("end task".into())];
+    if !directive.parsed.is_deferrable() {
+        return task;
+    }
+    let before =
+        ["continue", "block", "use gangway_host, only: gangway_omp_defers", "if (gangway_omp_defers() == 0) then"];
+    [&before.map(Generated::statement)[..], &task, &["end if", "end block"].map(Generated::statement)].concat()
 }

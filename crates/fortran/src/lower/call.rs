@@ -91,7 +91,7 @@ impl Body<'_, '_> {
                 let ty = is_function.then(|| self.program.type_of_name(self.scope, name, &Entry::at(span)));
                 self.program.external(name, ty.transpose()?)
             }
-            Some(Symbol::Procedure(id)) => id,
+            Some(Symbol::Procedure(id)) => self.variant(id)?,
             Some(Symbol::Type(id)) => return self.construct(id, arguments),
             Some(Symbol::Generic { specifics, ty }) => {
                 let actuals = self.probe(|body| body.actuals(arguments))?;

@@ -62,6 +62,10 @@ impl Operands<syntax::Expr, syntax::Expr> for Clauses<'_, '_, '_> {
         items.into_iter().map(|item| self.body.with_dynamic_size(item, var)).collect()
     }
 
+    fn mapped_items(&mut self, var: &syntax::Expr, mapper: &str, action: Action) -> Lowered<Option<Vec<DataItem>>> {
+        self.body.mapped_items(var, mapper, action)
+    }
+
     fn reduction(&mut self, var: &syntax::Expr, op: ReductionOp) -> Lowered<Reduction> {
         self.body.reduction(var, op, self.subscripting())
     }

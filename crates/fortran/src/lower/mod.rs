@@ -19,6 +19,7 @@ mod host_data;
 mod intrinsics;
 mod launcher;
 mod loops;
+mod mappers;
 mod openmp;
 mod overlap;
 mod polymorphic;
@@ -82,6 +83,8 @@ pub struct Body<'p, 'a> {
     /// The variables that hold each local pointer, by the one that holds its address.
     pointers: HashMap<VarId, Vec<(Part, VarId)>>,
     is_in_kernels: bool,
+    /// The OpenMP constructs around the statement.
+    leaves: Vec<gangway_directives::Leaf>,
 }
 
 /// It decides what becomes of a variable that the function does not declare.
@@ -124,6 +127,7 @@ impl<'p, 'a> Body<'p, 'a> {
             aliases: overlap::Aliases::default(),
             pointers: HashMap::new(),
             is_in_kernels: false,
+            leaves: Vec::new(),
         }
     }
 

@@ -1,6 +1,8 @@
 //! OpenMP's constructs.
 
-use gangway_directives::{Category, Governed, Lowered, Operands, PrivateCopy, device_routine};
+use gangway_directives::{
+    Category, DEFAULT_MAPPER, Governed, Leaf, Lowered, Operands, PrivateCopy, best_variant, device_routine,
+};
 use gangway_ir::{self as ir, Action, Block, ComputeKind, DataItem, Expr, Function, Reduction, ReductionOp};
 
 use super::Body;
@@ -8,7 +10,7 @@ use super::clauses::Clauses;
 use super::compute::Enclosing;
 use super::value::{Part, Value};
 use crate::host::Word;
-use crate::model::{Storage, Symbol, Type};
+use crate::model::{ProcedureId, Storage, Symbol, Type};
 use crate::names::{Var, names_in, root_name};
 use crate::refusals::{Result, unsupported};
 use crate::syntax::{self, Construct, Directive};
@@ -115,7 +117,9 @@ impl Governed<syntax::Expr, syntax::Expr> for Governor<'_, '_, '_> {
     fn statements(&mut self) -> Lowered<Block> {
         let Some(construct) = self.construct else { return Ok(Block::new()) };
         let copies = std::mem::take(&mut self.copies);
-        self.body.block_of(|body| {
+        let outer = self.body.leaves.len();
+        self.body.leaves.extend(construct.directive.parsed.openmp.iter().flat_map(|openmp| openmp.construct.leaves()));
+        let statements = self.body.block_of(|body| {
             let is_innermost =
                 !matches!(&construct.body[..], [syntax::Statement { kind: syntax::StatementKind::Construct(_), .. }]);
             let mut values = if is_innermost && construct.directive.parsed.looping.is_some() {
@@ -131,7 +135,9 @@ impl Governed<syntax::Expr, syntax::Expr> for Governor<'_, '_, '_> {
                     Ok(())
                 }
             })
-        })
+        });
+        self.body.leaves.truncate(outer);
+        statements
     }
 
     fn device_number(&mut self, is_host: bool) -> Expr {
@@ -148,7 +154,12 @@ impl<'a> Body<'_, 'a> {
         directive.target(&mut compute, &mut governor)?;
         self.span = directive.span;
         self.inherit_device_pointers(&enclosing.device_pointers, &mut compute)?;
-        for (var, _) in self.captured_variables() {
+        for (var, name) in self.captured_variables() {
+            let named = directive.data.iter().map(|data| &data.var).chain(&directive.firstprivate);
+            if var.shape.rank() == Some(0) && named.filter_map(root_name).all(|own| own != name) {
+                let object = syntax::Expr { kind: syntax::ExprKind::Name(name), span: directive.span };
+                compute.items.extend(self.mapped_items(&object, DEFAULT_MAPPER, Action::Copy)?.into_iter().flatten());
+            }
             let address = self.variable(&var, &var.name)?.address(self)?;
             let is_it = |capture: &&ir::Capture| {
                 capture.passing != ir::Passing::Value && address.as_ref().is_some_and(|it| it.mentions(capture.var))
@@ -180,6 +191,19 @@ impl<'a> Body<'_, 'a> {
         let block = directive.parsed.in_device_code(&mut governor)?;
         self.block.extend(block);
         Ok(())
+    }
+
+    /// The procedure that `declare variant` puts in the place of this one, here.
+    pub(super) fn variant(&mut self, id: ProcedureId) -> Result<ProcedureId> {
+        let Some(scope) = self.program.definition(id).or(self.program.declaring_scope(id)) else { return Ok(id) };
+        let directives = self.program.scopes[scope].directives().map(|directive| &directive.parsed);
+        let Some(name) = best_variant(directives.filter(|it| it.has_leaf(Leaf::Variant)), &self.leaves)? else {
+            return Ok(id);
+        };
+        match self.program.lookup(scope, name, self.span)? {
+            Some(Symbol::Procedure(variant)) => Ok(variant),
+            _ => Err(unsupported(format!("the variant `{name}`, which has no interface,"), self.span)),
+        }
     }
 
     /// `None` unless it is one of the API's routines that device code may call.

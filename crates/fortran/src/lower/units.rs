@@ -141,7 +141,9 @@ impl<'a> Walker<'_, '_, 'a> {
     }
 
     fn standalone(&mut self, directive: &'a Directive, scope: ScopeId) {
-        if directive.parsed.name == Name::Cache || directive.parsed.is_host_openmp() {
+        if let Err(report) = directive.parsed.check_for_host() {
+            return self.report(vec![*report]);
+        } else if directive.parsed.name == Name::Cache || directive.parsed.is_host_openmp() {
             return;
         }
         let call = self.launcher(scope, directive.span, |body| {
@@ -161,6 +163,7 @@ impl<'a> Walker<'_, '_, 'a> {
     fn construct(&mut self, statement: &'a Statement, construct: &'a Construct, scope: ScopeId, enclosing: &Enclosing) {
         let directive = &construct.directive;
         match directive.parsed.name {
+            _ if let Err(report) = directive.parsed.check_for_host() => self.report(vec![*report]),
             _ if directive.parsed.is_host_openmp() => self.block(&construct.body, scope, enclosing),
             Name::OpenMp(_) => {
                 let call = self.launcher(scope, directive.span, |body| body.target(construct, enclosing));

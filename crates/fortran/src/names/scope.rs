@@ -290,6 +290,10 @@ impl<'a> Program<'a> {
 pub struct Scopes<'a>(Vec<Scope<'a>>);
 
 impl<'a> Scopes<'a> {
+    pub fn ids(&self) -> impl Iterator<Item = ScopeId> + use<'a> {
+        (0..self.0.len()).map(Id::from_index)
+    }
+
     fn add(&mut self, scope: Scope<'a>) -> ScopeId {
         self.0.push(scope);
         Id::from_index(self.0.len() - 1)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gangway_diagnostics::{Diagnostics, Span};
-use gangway_directives::{AtomicForm, Language, Name, Syntax};
+use gangway_directives::{AtomicForm, Language, Leaf, Name, Syntax};
 
 use super::cursor::{Cursor, Parsed};
 use super::keyword::{Keyword, Nest};
@@ -82,6 +82,7 @@ impl Cursor<'_> {
 
 pub fn is_declarative(directive: &Directive) -> bool {
     matches!(directive.parsed.name, Name::Declare | Name::Routine)
+        || [Leaf::Mapper, Leaf::Variant].into_iter().any(|leaf| directive.parsed.has_leaf(leaf))
 }
 
 pub fn declaration(directive: Box<Directive>) -> Declaration {
@@ -110,7 +111,7 @@ impl Parser<'_, '_> {
     /// Whether it is the `end` of a construct that no `do` or `if` keeps it from.
     pub(super) fn ends_construct(&self, directive: &Directive) -> bool {
         let mut reachable = self.open.iter().rev().take_while(|open| matches!(open, Open::Directive(_)));
-        directive.parsed.is_end && reachable.any(|&open| open == Open::Directive(directive.parsed.name))
+        directive.parsed.is_end && reachable.any(|&open| matches!(open, Open::Directive(name) if name == directive.parsed.name || directive.parsed.openmp.is_some() && directive.parsed.name.closes(name)))
     }
 
     pub(super) fn directive_statement(&mut self, directive: Box<Directive>, block: &mut Block) {

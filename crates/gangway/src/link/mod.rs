@@ -2,6 +2,7 @@
 
 pub mod carried;
 mod mpi;
+mod openmp;
 mod runtime;
 
 use std::collections::HashMap;
@@ -32,6 +33,7 @@ pub fn link(driver: Language, console: Console, options: &Options, mut words: Ve
     if let Some(mpicc) = &options.staged_mpi {
         words.insert(0, mpi::staging_layer(mpicc, &scratch)?.into());
     }
+    words.splice(0..0, openmp::task_layer(options, &scratch)?.map(Into::into));
     let command = |finished: Vec<PathBuf>| {
         let words = runtime::add(options, finished.into_iter().map(Into::into).chain(words.clone()).collect())?;
         Ok(Gcc::new(driver).args(words).arg(format!("-Wl,--defsym={}=0", carried::LINK_MARKER)))

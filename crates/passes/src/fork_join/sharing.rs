@@ -32,6 +32,9 @@ impl Lowerer<'_> {
         };
         let Some(stmt) = privates::last_loop(&mut body) else { return scope(body, span) };
         let is_free = self.may_run_at_once(std::slice::from_ref(stmt), stmt.span);
+        if role == Role::InOrder {
+            self.diagnostics.remark(stmt.span, "loop runs in order: it has `ordered` or a scan");
+        }
         let used = usage::mentioned(std::slice::from_ref(stmt));
         let is_used = |it: &&Reduction| privates::root(it).is_none_or(|root| used.contains(&root));
         let mut all: Vec<Reduction> = Vec::new();

@@ -53,6 +53,16 @@ export! {
     };
 }
 
+// For generated code.
+export! {
+    fn omp_allow_deferral(nesting: extern "C" fn() -> i32) = |_| {
+        openmp::allow_deferral(nesting);
+        Ok(())
+    };
+    fn omp_defers() -> i32 = |_| Ok(openmp::defers().into());
+    fn omp_await_tasks() = |call| openmp::await_tasks(call.origin);
+}
+
 // The names that gfortran's `omp_lib` calls.
 export! {
     fn omp_get_num_devices_() -> i32 = |_| Ok(openmp::device_count()? as i32);
