@@ -113,8 +113,6 @@ impl<'s> Rewriter<'s> {
             before.extend(awaited_tasks(&target.directive).into_iter().chain(launch));
         } else if self.openmp.give_way(construct.extent) {
             before.push(Generated::OpenMp("single".into()));
-            // gfortran 12 ends a directive at the end of a `block` that follows it at once.
-            before.push(Generated::statement("continue"));
             before.extend(launch);
             before.push(Generated::OpenMp("end single".into()));
         } else {
@@ -148,7 +146,9 @@ impl<'s> Rewriter<'s> {
     fn launch_after(&self, call: &Call, at: Position, first: Vec<Generated>) -> Vec<Generated> {
         let (opening, closing) = frame::statements(call, self.places.is_pure(at));
         let generated = |statements: Vec<String>| statements.into_iter().map(Generated::statement);
-        generated(opening).chain(first).chain(generated(closing)).collect()
+        // gfortran 12 ends an OpenMP directive at the end of a `block` that follows it at once.
+        let spacer = (!self.source.openmp.is_empty()).then(|| Generated::statement("continue"));
+        spacer.into_iter().chain(generated(opening)).chain(first).chain(generated(closing)).collect()
     }
 
     /// A jump to the first statement must reach the launcher, and not the dead code.
