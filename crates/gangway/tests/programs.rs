@@ -28,5 +28,9 @@ fn random_programs(toolchain: &Toolchain) -> anyhow::Result<Vec<Trial>> {
         let toolchain = toolchain.clone();
         programs::trial(format!("random/{name}/{seed}"), move || random::test(&toolchain, language, seed))
     });
-    Ok(trials.collect())
+    let nests = (0..seeds).map(|seed| {
+        let toolchain = toolchain.clone();
+        programs::trial(format!("random/nests/{seed}"), move || random::test_nests(&toolchain, seed))
+    });
+    Ok(trials.chain(nests).collect())
 }

@@ -217,9 +217,24 @@ fn span_of(place: &Expr) -> Option<Span> {
 
 /// Whether evaluating the expression reads memory.
 pub fn loads(expr: &Expr) -> bool {
-    let mut footprint = Footprint::default();
-    footprint.value(expr, Span::default());
-    !footprint.references.is_empty()
+    match &expr.kind {
+        ExprKind::Access(_) | ExprKind::Global(_) => true,
+        ExprKind::AddressOf(place) => address_loads(place),
+        _ => operands_load(expr),
+    }
+}
+
+fn address_loads(place: &Expr) -> bool {
+    match &place.kind {
+        ExprKind::Field(record, _) => address_loads(record),
+        _ => operands_load(place),
+    }
+}
+
+fn operands_load(expr: &Expr) -> bool {
+    let mut found = false;
+    expr.for_each_operand(&mut |operand| found = found || loads(operand));
+    found
 }
 
 /// Whether the expression has one value throughout code in which `varying` change, whatever is stored meanwhile.

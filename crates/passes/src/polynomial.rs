@@ -1,6 +1,7 @@
 //! Integer expressions as sums of products, so that subscripts can be subtracted and compared.
 
 use std::ops::{Add, Mul, Neg, Sub};
+use std::rc::Rc;
 
 use gangway_ir::*;
 
@@ -15,11 +16,14 @@ pub struct Polynomial(Vec<Term>);
 struct Term {
     coefficient: i64,
     /// Each is an `i64` that is no sum or product.
-    factors: Vec<Expr>,
+    factors: Vec<Factor>,
 }
 
+/// Shared, since terms are copied all the time.
+type Factor = Rc<Expr>;
+
 /// `factors` without `divisor`, if it has them all.
-fn without(factors: &[Expr], divisor: &[Expr]) -> Option<Vec<Expr>> {
+fn without(factors: &[Factor], divisor: &[Factor]) -> Option<Vec<Factor>> {
     let mut rest = factors.to_vec();
     for factor in divisor {
         rest.remove(rest.iter().position(|found| found == factor)?);
@@ -33,7 +37,7 @@ impl Polynomial {
     }
 
     pub fn factor(expr: Expr) -> Self {
-        Self(vec![Term { coefficient: 1, factors: vec![expr.cast(Type::I64)] }])
+        Self(vec![Term { coefficient: 1, factors: vec![Rc::new(expr.cast(Type::I64))] }])
     }
 
     /// Takes arithmetic in 32 bits or more as exact, since a subscript that wraps has left its array. Large unsigned
@@ -67,7 +71,13 @@ impl Polynomial {
     }
 
     fn plus(mut self, term: Term) -> Self {
-        let is_alike = |known: &Term| without(&known.factors, &term.factors).is_some_and(|rest| rest.is_empty());
+        let power = |factors: &[Factor], factor: &Factor| {
+            factors.iter().filter(|it| Rc::ptr_eq(it, factor) || *it == factor).count()
+        };
+        let is_alike = |known: &Term| {
+            known.factors.len() == term.factors.len()
+                && term.factors.iter().all(|it| power(&known.factors, it) == power(&term.factors, it))
+        };
         match self.0.iter_mut().find(|known| is_alike(known)) {
             Some(known) => known.coefficient = known.coefficient.wrapping_add(term.coefficient),
             None => self.0.push(term),
@@ -84,13 +94,13 @@ impl Polynomial {
         }
     }
 
-    /// The coefficient and the factors of each term.
-    pub fn terms(&self) -> impl Iterator<Item = (i64, &[Expr])> {
-        self.0.iter().map(|term| (term.coefficient, &term.factors[..]))
+    /// The coefficient and the degree of each term.
+    pub fn terms(&self) -> impl Iterator<Item = (i64, usize)> {
+        self.0.iter().map(|term| (term.coefficient, term.factors.len()))
     }
 
     pub fn factors(&self) -> impl Iterator<Item = &Expr> {
-        self.0.iter().flat_map(|term| &term.factors)
+        self.0.iter().flat_map(|term| &term.factors).map(Rc::as_ref)
     }
 
     pub fn mentions(&self, var: VarId) -> bool {
@@ -101,9 +111,13 @@ impl Polynomial {
     pub fn split(&self, factor: &Expr) -> (Self, Self) {
         let (mut slope, mut rest) = (Self::default(), Self::default());
         for term in &self.0 {
-            match without(&term.factors, std::slice::from_ref(factor)) {
-                Some(factors) => slope.0.push(Term { coefficient: term.coefficient, factors }),
-                None => rest.0.push(term.clone()),
+            let mut term = term.clone();
+            match term.factors.iter().position(|it| **it == *factor) {
+                Some(at) => {
+                    term.factors.remove(at);
+                    slope.0.push(term);
+                }
+                None => rest.0.push(term),
             }
         }
         (slope, rest)
@@ -143,7 +157,8 @@ impl Polynomial {
         let mut terms: Vec<&Term> = self.0.iter().collect();
         terms.sort_by_key(|term| (term.factors.is_empty(), term.coefficient < 0));
         terms.into_iter().fold(Expr::i64(0), |sum, Term { coefficient, factors }| {
-            let times = |first: i64| factors.iter().fold(Expr::i64(first), |product, factor| product * factor.clone());
+            let times =
+                |first: i64| factors.iter().fold(Expr::i64(first), |product, factor| product * Expr::clone(factor));
             if *coefficient < 0 && sum.as_int().is_none() {
                 sum - times(coefficient.wrapping_neg())
             } else {

@@ -1,13 +1,15 @@
 //! The least and the greatest value of a subscript, over the loops around it.
 
+use std::cell::Cell;
+
 use gangway_ir::*;
 
 use crate::memory::{self, Reference};
 use crate::polynomial::{Polynomial, index_of};
 use crate::usage::Vars;
 
-/// Each step removes one factor that varies. Real subscripts need a few.
-const MOST_STEPS: u32 = 24;
+/// Each step removes one factor that varies from one candidate. Real subscripts need a few.
+const MOST_STEPS: u32 = 48;
 
 /// Polynomials that are known to be zero or more.
 #[derive(Clone, Default)]
@@ -36,11 +38,19 @@ impl Facts {
 
     /// Whether `value` is certainly zero or more.
     pub fn prove(&self, value: &Polynomial) -> bool {
+        if let Some(constant) = value.as_constant() {
+            return constant >= 0;
+        }
+        let helps = |fact: &&Polynomial| fact.factors().all(|factor| value.factors().any(|own| own == factor));
         self.is_sum_of_positives(value)
-            || self.0.iter().any(|fact| self.is_sum_of_positives(&(value.clone() - fact.clone())))
+            || self.0.iter().filter(helps).any(|fact| self.is_sum_of_positives(&(value.clone() - fact.clone())))
     }
 
     fn is_sum_of_positives(&self, value: &Polynomial) -> bool {
+        let highest = value.terms().map(|(_, degree)| degree).max();
+        if value.terms().any(|(coefficient, degree)| coefficient < 0 && Some(degree) == highest) {
+            return false;
+        }
         let mut shifted = value.clone();
         let mut seen: Vec<&Expr> = Vec::new();
         for factor in value.factors() {
@@ -54,7 +64,11 @@ impl Facts {
     }
 
     fn least(&self, factor: &Expr) -> Option<i64> {
-        let stated = self.0.iter().filter_map(|fact| (Polynomial::factor(factor.clone()) - fact.clone()).as_constant());
+        let stated = self
+            .0
+            .iter()
+            .filter(|fact| fact.factors().eq([factor]))
+            .filter_map(|fact| (Polynomial::factor(factor.clone()) - fact.clone()).as_constant());
         let evident = match &uncast(factor).kind {
             ExprKind::Binary(BinaryOp::Max, parts) => parts.iter().filter_map(Expr::as_int).max(),
             _ => None,
@@ -119,7 +133,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn greatest(&self, value: &Polynomial) -> Option<Polynomial> {
-        let plain = self.top(value, MOST_STEPS)?;
+        let plain = self.top(value, &Cell::new(MOST_STEPS))?;
         Some(self.guard_limits(value).fold(plain, |known, limit| self.smaller(known, limit)))
     }
 
@@ -145,11 +159,11 @@ impl<'a> Scope<'a> {
         slacks.into_iter().map(|slack| slack + value.clone()).filter(|limit| self.is_fixed(limit))
     }
 
-    fn top(&self, value: &Polynomial, steps: u32) -> Option<Polynomial> {
+    fn top(&self, value: &Polynomial, steps: &Cell<u32>) -> Option<Polynomial> {
         let depth = |factor: &&Expr| self.loops.iter().position(|it| index_of(it) == **factor).unwrap_or(usize::MAX);
         let varying = value.factors().filter(|factor| !memory::is_fixed(factor, self.varying));
         let Some(factor) = varying.max_by_key(depth) else { return Some(value.clone()) };
-        let steps = steps.checked_sub(1)?;
+        steps.set(steps.get().checked_sub(1)?);
         let (slope, rest) = value.split(factor);
         if slope.factors().any(|other| other == factor) {
             return None;
@@ -159,12 +173,18 @@ impl<'a> Scope<'a> {
         match () {
             _ if self.facts.prove(&slope) => at(high),
             _ if self.facts.prove(&-slope.clone()) => at(low),
+            // The two ends are found apart from the rest, or the candidates would double at each factor.
+            _ if self.is_fixed(&slope) => {
+                let ends = [low, high].map(|end| self.top(&(slope.clone() * end), steps));
+                let [Some(low), Some(high)] = ends else { return None };
+                Some(-self.smaller(-low, -high) + self.top(&rest, steps)?)
+            }
             _ => Some(-self.smaller(-at(low)?, -at(high)?)),
         }
     }
 
     /// They may vary still, but with loops further out.
-    fn limits(&self, factor: &Expr, steps: u32) -> Option<(Polynomial, Polynomial)> {
+    fn limits(&self, factor: &Expr, steps: &Cell<u32>) -> Option<(Polynomial, Polynomial)> {
         let range = |expr: &Expr| {
             let value = Polynomial::of(expr);
             Some((-self.top(&-value.clone(), steps)?, self.top(&value, steps)?))

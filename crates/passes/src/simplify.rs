@@ -182,8 +182,7 @@ impl Known<'_> {
         let is_simple =
             matches!(value.kind, ExprKind::Float(_) | ExprKind::Var(_)) && !matches!(value.ty, Type::Record(_));
         let is_index = matches!(value.ty, Type::Int { .. } | Type::Bool | Type::Pointer(_));
-        let mut nodes = 0;
-        value.walk(&mut |_| nodes += 1);
+        let nodes = usage::nodes(value);
         if (is_simple || is_index)
             && (nodes <= LARGEST_SUBSTITUTE || value.ty.is_pointer() && nodes <= 10 * LARGEST_SUBSTITUTE)
             && !self.addressed.contains(&var)

@@ -153,3 +153,9 @@ pub fn jumps_out(block: &[Stmt]) -> bool {
 pub fn has_jumps(block: &[Stmt]) -> bool {
     jumps_out(block) || !labels(block).is_empty()
 }
+
+pub fn nodes(expr: &Expr) -> usize {
+    let mut nodes = 0;
+    expr.walk(&mut |_| nodes += 1);
+    nodes
+}

@@ -6,6 +6,7 @@
 mod expr;
 mod kernel;
 mod loops;
+mod nests;
 mod reduction;
 mod syntax;
 
@@ -30,23 +31,37 @@ pub fn test(toolchain: &Toolchain, language: Language, seed: u64) -> Result<()> 
     let syntax = Syntax(language);
     let mut rng = Rng::with_seed(2 * seed + u64::from(language == Language::Fortran));
     let kernels: Vec<_> = (0..KERNELS).map(|index| Generator::kernel(syntax, rng.fork(), index)).enumerate().collect();
-    let Err(failure) = compare(toolchain, syntax, &kernels) else { return Ok(()) };
+    hold_to_gcc(toolchain, syntax, &kernels, &|kernels| syntax.program(kernels))
+}
 
-    let mut suspects = &kernels[..];
+/// The same for nests in `kernels` constructs, which may have any dependences.
+pub fn test_nests(toolchain: &Toolchain, seed: u64) -> Result<()> {
+    let mut rng = Rng::with_seed(seed);
+    let kernels: Vec<_> = (0..KERNELS).map(|index| nests::nest(rng.fork(), index)).enumerate().collect();
+    hold_to_gcc(toolchain, Syntax(Language::C), &kernels, &nests::program)
+}
+
+/// Makes a program of some numbered kernels.
+type Frame<'a> = dyn Fn(&[(usize, String)]) -> String + 'a;
+
+fn hold_to_gcc(toolchain: &Toolchain, syntax: Syntax, kernels: &[(usize, String)], frame: &Frame) -> Result<()> {
+    let Err(failure) = compare(toolchain, syntax, kernels, frame) else { return Ok(()) };
+
+    let mut suspects = kernels;
     let mut failure = failure;
     while suspects.len() > 1 {
         let (first, second) = suspects.split_at(suspects.len() / 2);
-        let fails = |half| compare(toolchain, syntax, half).err().map(|failure| (half, failure));
+        let fails = |half| compare(toolchain, syntax, half, frame).err().map(|failure| (half, failure));
         let Some(smaller) = fails(first).or_else(|| fails(second)) else { break };
         (suspects, failure) = smaller;
     }
-    Err(anyhow!("{failure:#}\n\n{}", syntax.program(suspects)))
+    Err(anyhow!("{failure:#}\n\n{}", frame(suspects)))
 }
 
-fn compare(toolchain: &Toolchain, syntax: Syntax, kernels: &[(usize, String)]) -> Result<()> {
+fn compare(toolchain: &Toolchain, syntax: Syntax, kernels: &[(usize, String)], frame: &Frame) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let source = syntax.either("random.c", "random.f90");
-    fs::write(scratch.path().join(source), syntax.program(kernels))?;
+    fs::write(scratch.path().join(source), frame(kernels))?;
     let build = |mut compiler: Command, flags: &[&str], executable: &Path| {
         compiler.current_dir(&scratch).args(flags).args(syntax.either(None, Some("-ffree-line-length-none")));
         run(compiler.arg(source).arg("-o").arg(executable).arg("-lm"))?.successful()

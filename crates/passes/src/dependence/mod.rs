@@ -3,6 +3,9 @@
 //! Each answer is a condition under which they do not. It is a literal if the compiler can tell, and otherwise the
 //! host evaluates it before the construct starts.
 
+#[cfg(test)]
+mod tests;
+
 use gangway_ir::*;
 
 use crate::memory::{self, Footprint, Reference, Step};
@@ -13,6 +16,8 @@ use crate::usage::{self, Vars};
 
 /// How often a flat subscript is taken apart, which gives one dimension each time.
 const MOST_SPLITS: u32 = 3;
+/// In nodes. A longer condition comes from subscripts so tangled that it would hardly ever hold.
+const LONGEST_CONDITION: usize = 200;
 
 pub struct Tester<'a> {
     pub roots: &'a Roots,
@@ -174,16 +179,16 @@ impl<'a> Tester<'a> {
                 }
             }
         }
-        bases.iter().fold(Expr::bool(false), |condition, base| {
-            let [f, g] = values.map(|value| value.divided(base));
-            let fits = self.within([&f.1, &g.1], whole, base);
-            if condition.as_int() == Some(1) || fits.as_int() == Some(0) {
-                return condition;
-            }
-            let either =
-                self.values_apart([&f.0, &g.0], pair, splits).or(self.values_apart([&f.1, &g.1], pair, splits));
-            condition.or(fits.and(either))
-        })
+        // The largest base comes off first, and the smaller ones from what remains.
+        let size =
+            |base: &&Polynomial| base.terms().map(|(coefficient, degree)| (degree, coefficient.unsigned_abs())).max();
+        let Some(base) = bases.iter().max_by_key(size) else { return Expr::bool(false) };
+        let [f, g] = values.map(|value| value.divided(base));
+        let fits = self.within([&f.1, &g.1], whole, base);
+        if fits.as_int() == Some(0) {
+            return fits;
+        }
+        fits.and(self.values_apart([&f.0, &g.0], pair, splits).or(self.values_apart([&f.1, &g.1], pair, splits)))
     }
 
     /// When the two values always differ by less than the size of `pace`.
@@ -206,7 +211,8 @@ impl<'a> Tester<'a> {
         } else if scopes.iter().any(|scope| scope.facts.prove(&(-value.clone() + -1))) {
             return Expr::bool(false);
         }
-        self.roots.host_condition(&value, self.nest)
+        let condition = self.roots.host_condition(&value, self.nest);
+        if usage::nodes(&condition) > LONGEST_CONDITION { Expr::bool(false) } else { condition }
     }
 }
 

@@ -1,0 +1,154 @@
+//! Loop nests in `kernels` constructs, with any dependences at all. Whatever Gangway finds parallel in them, the
+//! result must be the serial one. The arithmetic is unsigned, so no order of a sum changes it.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+const INDICES: [&str; 3] = ["i", "j", "k"];
+const SCALARS: [&str; 3] = ["x", "y", "z"];
+
+pub fn program(nests: &[(usize, String)]) -> String {
+    let functions: String = nests.iter().map(|(_, text)| text.as_str()).collect();
+    let calls: String = nests.iter().map(|(index, _)| format!("  try({index}, nest{index});\n")).collect();
+    include_str!("nests.c").replace("/* nests */\n", &functions).replace("  /* calls */\n", &calls)
+}
+
+pub fn nest(rng: Rng, index: usize) -> String {
+    let mut generator = Generator { rng, depth: 0, text: String::new() };
+    let clause = generator.pick(&["", "", " copy(x)", " copy(y, z)", " async(1)"]);
+    generator.line("#pragma acc data copy(a, b, pool)");
+    generator.line("{");
+    generator.line(format!("#pragma acc kernels{clause}"));
+    generator.line("{");
+    for _ in 0..generator.rng.usize(1..=2) {
+        if generator.rng.u8(..4) == 0 {
+            generator.statement();
+        }
+        generator.counted_loop();
+    }
+    generator.line("}\n#pragma acc wait\n}");
+    // What is not read afterwards leaves the compiler more freedom.
+    for result in ["x", "y", "z", "hash(t, 16)", "hash(h, 8)"] {
+        if generator.rng.u8(..3) > 0 {
+            generator.line(format!("seen = 31 * seen + {result};"));
+        }
+    }
+    let locals = "unsigned x = 3, y = 5, z = 7, t[16] = {1, 2, 3}, h[8] = {4, 5}, seen = 0;";
+    let head = format!("static unsigned nest{index}(int n, int m, int d, unsigned *p, unsigned *q)");
+    format!("{head} {{\n{locals}\n{}return seen;\n}}\n\n", generator.text)
+}
+
+struct Generator {
+    rng: Rng,
+    /// How many loops are open. Their variables lie between 0 and 12.
+    depth: usize,
+    text: String,
+}
+
+impl Generator {
+    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn line(&mut self, text: impl AsRef<str>) {
+        _ = writeln!(self.text, "{:width$}{}", "", text.as_ref(), width = 2 * self.depth);
+    }
+
+    fn index(&mut self) -> &'static str {
+        if self.depth == 0 { "d" } else { self.pick(&INDICES[..self.depth]) }
+    }
+
+    fn counted_loop(&mut self) {
+        let (own, outer) = (INDICES[self.depth], self.index());
+        let start = self.pick(&["0", "0", "0", "1", "d", outer]);
+        let end = self.pick(&["n", "n", "m", "m", "12", "3", outer]);
+        let levels = [["gang", "gang vector"], ["worker", "vector"], ["vector", "vector"]][self.depth];
+        let level = self.pick(&levels);
+        match self.rng.u8(..12) {
+            0 => self.line("#pragma acc loop seq"),
+            1..=3 => self.line(format!("#pragma acc loop auto {level}")),
+            _ => {}
+        }
+        self.line(match self.rng.u8(..8) {
+            0 => format!("for (int {own} = {end}; {own} >= {start}; {own}--) {{"),
+            1 => format!("for (int {own} = {start}; {own} <= {end}; {own} += 2) {{"),
+            _ => format!("for (int {own} = {start}; {own} < {end}; {own}++) {{"),
+        });
+        self.depth += 1;
+        for _ in 0..[1, 1, 1, 2, 2, 3][self.rng.usize(..6)] {
+            if self.depth < INDICES.len() && self.rng.usize(..self.depth + 1) == 0 {
+                self.counted_loop();
+            } else {
+                self.statement();
+            }
+        }
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    fn statement(&mut self) {
+        let (scalar, value, element, index) = (self.pick(&SCALARS), self.value(), self.element(), self.index());
+        let guard = match self.rng.u8(..8) {
+            0 => format!("if ({} % 3 == 0) ", self.value()),
+            1 => format!("if ({index} {} d) ", self.pick(&["<", ">", "==", "!="])),
+            _ => String::new(),
+        };
+        let action = match self.rng.u8(..16) {
+            0 => format!("{scalar} = {value};"),
+            1 => format!("{{ {scalar} = {value}; {element} = {scalar} * {scalar}; }}"),
+            2 | 3 => format!("{scalar} {}= {value};", self.pick(&["+", "-", "^", "|", "*"])),
+            4 => format!("if ({element} > {scalar}) {scalar} = {element};"),
+            5 => {
+                format!("h[{}] += {value};", self.pick(&["2", "d", &format!("{index} & 7"), &format!("{element} % 8")]))
+            }
+            6 | 7 => {
+                let (written, read) = (self.pick(&["n", "12", "m"]), self.pick(&["n", "n", "12"]));
+                let fill = format!("for (int l = 0; l < {written}; l++) t[l] = l * {value};");
+                format!("{{ {fill} for (int l = 0; l < {read}; l++) {element} += t[{read} - 1 - l] * l; }}")
+            }
+            8 if self.depth > 0 && !guard.is_empty() => self.pick(&["continue;", "continue;", "break;"]).into(),
+            9 => format!("{{ {scalar} += {}; {element} = {scalar}; }}", self.pick(&["1", "2", "d"])),
+            _ => format!("{element} {}= {value};", self.pick(&["", "", "+"])),
+        };
+        self.line(format!("{guard}{{ {action} }}"));
+    }
+
+    fn value(&mut self) -> String {
+        let terms = (0..self.rng.usize(1..=2)).map(|_| match self.rng.u8(..10) {
+            0 => self.pick(&SCALARS).into(),
+            1..=3 => format!("7u * {}", self.index()),
+            4..=6 => format!("input[{}]", self.subscript(None)),
+            _ => self.element(),
+        });
+        format!("({})", terms.collect::<Vec<_>>().join(" + "))
+    }
+
+    /// Between 0 and 63.
+    fn subscript(&mut self, usual: Option<&str>) -> String {
+        let (index, other) = (self.index(), self.index());
+        let index = usual.filter(|_| self.rng.u8(..5) > 0).unwrap_or(index);
+        match self.rng.u8(..20) {
+            0 => format!("{index} + 15"),
+            1 => format!("{index} + 17"),
+            2 => format!("{index} + d + 16"),
+            3 => format!("2 * {index} + {}", self.rng.u8(16..18)),
+            4 => format!("{index} + {other} + 16"),
+            5 => format!("n - {index} + 16"),
+            6 => "d + 16".into(),
+            _ => format!("{index} + 16"),
+        }
+    }
+
+    fn element(&mut self) -> String {
+        let [outer, inner] =
+            [1, self.depth].map(|depth| INDICES[depth.max(1) - 1]).map(|it| Some(it).filter(|_| self.depth > 0));
+        let (row, column) = (self.subscript(outer), self.subscript(inner));
+        match self.rng.u8(..6) {
+            0 => format!("{}[{row}]", self.pick(&["p", "q"])),
+            1 => format!("{}[({row}) * {} + {column}]", self.pick(&["p", "q"]), self.pick(&["n", "m", "13"])),
+            2 => format!("{}[{column}][{row}]", self.pick(&["a", "b"])),
+            _ => format!("{}[{row}][{column}]", self.pick(&["a", "b"])),
+        }
+    }
+}
