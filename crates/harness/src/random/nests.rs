@@ -70,7 +70,8 @@ impl Generator {
             1..=3 => self.line(format!("#pragma acc loop auto {level}")),
             _ => {}
         }
-        self.line(match self.rng.u8(..8) {
+        let form = self.rng.u8(..8);
+        self.line(match form {
             0 => format!("for (int {own} = {end}; {own} >= {start}; {own}--) {{"),
             1 => format!("for (int {own} = {start}; {own} <= {end}; {own} += 2) {{"),
             _ => format!("for (int {own} = {start}; {own} < {end}; {own}++) {{"),
