@@ -110,7 +110,11 @@ impl Printer<'_> {
         let (upward, downward) =
             if counted.is_inclusive { (BinaryOp::Le, BinaryOp::Ge) } else { (BinaryOp::Lt, BinaryOp::Gt) };
         let [upward, downward] = [upward, downward].map(|op| Expr::binary(op, index.clone(), limit.clone()));
-        let test = Expr::select(step.clone().compare(BinaryOp::Gt, 0), upward, downward);
+        let rises = if is_positive(&counted.step) { Expr::bool(true) } else { step.clone().compare(BinaryOp::Gt, 0) };
+        let test = Expr::select(rises, upward, downward);
+        if counted.mode == LoopMode::Rolled && self.place == Place::Gpu {
+            self.line("#pragma unroll 1");
+        }
         if let LoopMode::Simd(reductions) = &counted.mode {
             let clauses: String = reductions.iter().map(|(op, var)| self.simd_reduction(*op, *var)).collect();
             self.line(format!("#pragma omp simd{clauses}"));
@@ -168,4 +172,14 @@ fn is_fixed_during(value: &Expr, counted: &Loop) -> bool {
         ExprKind::Access(_) | ExprKind::Global(_) | ExprKind::Math(..) => true,
         _ => false,
     })
+}
+
+/// True of the steps by which threads share a loop.
+fn is_positive(step: &Expr) -> bool {
+    match &step.kind {
+        ExprKind::Int(value) => *value > 0,
+        ExprKind::Builtin(builtin) => matches!(builtin, Builtin::GangsX | Builtin::Workers | Builtin::Lanes),
+        ExprKind::Binary(BinaryOp::Mul, factors) => factors.iter().all(is_positive),
+        _ => false,
+    }
 }

@@ -128,6 +128,8 @@ pub enum LoopMode {
     Directive(Box<LoopDirective>),
     /// In scheduled CPU code: the iterations are independent but for these reductions.
     Simd(Vec<(crate::ReductionOp, VarId)>),
+    /// In scheduled code: sequential, and seldom more than one iteration, so that unrolling would only cost.
+    Rolled,
 }
 
 impl Stmt {

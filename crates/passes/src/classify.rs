@@ -14,7 +14,7 @@ use crate::idioms::{self, Target};
 use crate::memory::{self, Footprint, Reference, Step};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{edit, liveness, localize, privatize};
+use crate::{edit, liveness, localize, nests, privatize};
 
 /// Each thread gets a copy of an array that is reduced, so only small ones are found without a clause.
 const MOST_REDUCED_ELEMENTS: i64 = 256;
@@ -75,7 +75,8 @@ impl Classifier<'_, '_> {
         let stated = directive.reductions.iter().filter(|it| it.count.is_none() && it.op != ReductionOp::Last);
         self.reduced.extend(stated.cloned());
         if directive.order != LoopOrder::Seq {
-            match self.needs(counted, &directive, span) {
+            let needs = self.needs(counted, &directive, span);
+            match needs.or_else(|obstacle| self.interchange(counted, &mut directive, span).ok_or(obstacle)) {
                 Ok(needs) => {
                     self.meet(needs, counted, &mut directive, span);
                     counted.mode = LoopMode::Directive(directive);
@@ -89,6 +90,35 @@ impl Classifier<'_, '_> {
         self.block(&mut counted.body);
         self.nest.pop();
         self.reduced.truncate(outer_reductions);
+    }
+
+    /// A recurrence around a parallel loop runs better inside it: in one kernel, with each thread's values at hand.
+    fn interchange(&mut self, counted: &mut Loop, directive: &mut LoopDirective, span: Span) -> Option<Needs> {
+        let varying = &usage::varying(&counted.body) | &Vars::from([counted.var]);
+        let is_bare = |it: &LoopDirective| {
+            it.order == LoopOrder::Auto && it.levels.is_empty() && it.depth == 1 && it.reductions.is_empty()
+        };
+        let inner = nests::tight_inner(counted, &varying).filter(|inner| inner.directive().is_none_or(is_bare))?;
+        if self.kind != ComputeKind::Kernels
+            || !is_bare(directive)
+            || !usage::assigned_outer(&counted.body).is_empty()
+            || usage::early_exit(&inner.body).is_some()
+            || memory::loads(&(counted.trips() * inner.trips()))
+        {
+            return None;
+        }
+        let recurrence = Loop { body: inner.body.clone(), ..counted.clone() }.at(span);
+        let swapped = Loop { body: vec![recurrence], mode: LoopMode::Plain, ..inner.clone() };
+        let needs = self
+            .needs(&swapped, directive, span)
+            .ok()
+            .filter(|needs| needs.reductions.is_empty() && needs.scratch.is_empty())?;
+        let [outer, inner] = [counted.var, swapped.var].map(|var| self.cx.words(&self.cx.read(var)));
+        self.cx
+            .diagnostics
+            .remark(span, format!("the loop over `{outer}` moves inside that over `{inner}`, which is parallel"));
+        *counted = swapped;
+        Some(needs)
     }
 
     fn is_live_after(&self, counted: &Loop, var: VarId) -> bool {
@@ -236,7 +266,7 @@ impl Classifier<'_, '_> {
                 needs.conditions.push(found.1.condition.clone());
                 needs.scratch.push(found);
             } else {
-                return Err(Obstacle::Other(self.conflict_words(&conflict)));
+                return Err(Obstacle::Other(self.conflict_words(counted, &conflict)));
             }
         }
         needs.conditions.retain(|condition| condition.as_int() != Some(1));
@@ -246,11 +276,28 @@ impl Classifier<'_, '_> {
         }
     }
 
-    fn conflict_words(&self, Conflict { write, other }: &Conflict) -> String {
+    fn conflict_words(&self, counted: &Loop, Conflict { write, other }: &Conflict) -> String {
         let [written, touched] =
             [write, other].map(|it| format!("`{}` (line {})", self.cx.words(it.place), it.span.line));
         let verb = if other.writes() { "write" } else { "read" };
-        format!("iterations may depend on each other: one writes {written}, and another may {verb} {touched}")
+        let array = self.cx.words(write.path.root);
+        let is_indirect = [write, other].iter().any(|it| {
+            it.path.subscripts().any(|at| {
+                !memory::is_fixed(&at.index, &self.roots.reassigned)
+                    || usage::mentions_any(&at.index, &self.roots.loaded)
+            })
+        });
+        let advice = match () {
+            _ if write.path.root != other.path.root => "if the arrays never overlap, write `loop independent`".into(),
+            _ if is_indirect => {
+                "if no subscript repeats, write `loop independent`; if one does, add `atomic` too".into()
+            }
+            _ if !write.place.mentions(counted.var) => {
+                format!("if `{array}` is scratch space, write `loop independent private({array})`")
+            }
+            _ => "to lift this, write the results to a second array".to_owned(),
+        };
+        format!("iterations may depend on each other: one writes {written}, and another may {verb} {touched}; {advice}")
     }
 
     fn meet(&mut self, needs: Needs, counted: &mut Loop, directive: &mut LoopDirective, span: Span) {
@@ -296,7 +343,10 @@ impl Classifier<'_, '_> {
             }
             Obstacle::Exit(exit) => format!("line {} leaves it", exit.line),
             Obstacle::Carried(var) => {
-                format!("`{}` passes a value from one iteration to the next", self.cx.words(&self.cx.read(var)))
+                let name = self.cx.words(&self.cx.read(var));
+                format!(
+                    "`{name}` passes a value from one iteration to the next; to lift this, set it first in each, or only add to it"
+                )
             }
             Obstacle::Other(reason) => reason,
         };

@@ -41,8 +41,8 @@ pub fn fastest(band: &[&Loop]) -> usize {
     (0..band.len()).max_by_key(score).unwrap_or(0)
 }
 
-/// Whether more references coalesce with the lanes along a parallel loop inside `body` than along `outer`.
-pub fn inner_is_better(outer: &Loop, body: &[Stmt], is_candidate: impl Fn(&Loop) -> bool) -> bool {
+/// How many more references coalesce with the lanes along a parallel loop inside `body` than along `outer`.
+pub fn inner_lead(outer: &Loop, body: &[Stmt], is_candidate: impl Fn(&Loop) -> bool) -> i32 {
     let mut per_iteration = usage::varying(body);
     walk_stmts(body, &mut |stmt| remove_counter(&mut per_iteration, stmt));
     per_iteration.insert(outer.var);
@@ -59,7 +59,24 @@ pub fn inner_is_better(outer: &Loop, body: &[Stmt], is_candidate: impl Fn(&Loop)
             );
         }
     }
-    lead > 0
+    lead
+}
+
+/// A place that neighbouring iterations of `counted` find far apart, though no gather is involved.
+pub fn strided<'a>(counted: &Loop, body: &'a [Stmt]) -> Option<&'a Expr> {
+    let is_strided = |it: &Reference| {
+        let is_direct = it.path.subscripts().all(|at| !memory::loads(&at.index));
+        let offset = it
+            .path
+            .subscripts()
+            .map(|at| Polynomial::offset(std::slice::from_ref(at)))
+            .fold(Polynomial::default(), |sum, term| sum + term);
+        let is_near = offset.along(counted).is_none_or(|(slope, _)| {
+            slope.as_constant().is_some_and(|slope| slope.saturating_abs() <= LARGEST_SMALL_STEP)
+        });
+        is_direct && !is_near && !takes_small_steps(it, counted)
+    };
+    shared_references(body).into_iter().find(is_strided).map(|it| it.place)
 }
 
 fn remove_counter(vars: &mut usage::Vars, stmt: &Stmt) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gangway_ir::*;
 
+use crate::builder::Plan;
 use crate::classify::{self, Classifier};
 use crate::context::Context;
 use crate::edit::{self, Labels};
@@ -13,7 +14,7 @@ use crate::items::{self, Cells, Extent};
 use crate::outline::{self, Kernels};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{Options, cpu, gpu, hoist, kernel, localize, nests, simplify, split};
+use crate::{Options, cpu, gpu, hoist, induction, kernel, localize, mapping, nests, report, simplify, split};
 
 pub struct Scheduler<'s, 'a> {
     pub cx: Context<'a>,
@@ -36,11 +37,8 @@ impl Scheduler<'_, '_> {
 
         let mut cells = items::bind_items(cx, &mut compute, &mut inputs, extents, span);
         flag_results(cx, &mut compute, &cells);
-        items::remark_on_items(cx, &compute.items, span);
-        let mut region = Block::new();
-        for cell in cells.mirrors.values_mut() {
-            *cell = edit::bind(cx.function, &mut region, "", cell.clone(), span);
-        }
+        report::remark_on_items(cx, &compute.items, span);
+        let mut region = std::mem::take(&mut cells.setup);
 
         let is_split = split::can_split(&compute);
         let mut body = std::mem::take(&mut compute.body);
@@ -69,9 +67,7 @@ impl Scheduler<'_, '_> {
                 }
                 StmtKind::If { condition, then, otherwise } if usage::mentions_any(condition, &construct.versions) => {
                     self.launch_kernels(then, construct);
-                    let told = std::mem::take(self.cx.diagnostics);
-                    self.launch_kernels(otherwise, construct);
-                    *self.cx.diagnostics = told;
+                    self.quietly(|this| this.launch_kernels(otherwise, construct));
                 }
                 _ => stmt.blocks_mut().for_each(|inner| self.launch_kernels(inner, construct)),
             }
@@ -81,23 +77,41 @@ impl Scheduler<'_, '_> {
 
     fn launch(&mut self, body: Block, construct: &Construct) -> Block {
         let Construct { compute, cells, is_split, span, .. } = construct;
-        let cx = &mut self.cx;
-        let plan = kernel::plan(cx, body, compute, cells, *is_split, *span);
-        let mut on_gpu = Block::new();
-        let mut told = None;
-        if self.options.gpu {
-            let lowered = gpu::lower(cx, plan.clone());
-            kernel::remark_on_loops(cx, &plan, &lowered.shape, true);
-            on_gpu = outline::outline(cx.function, self.kernels, lowered, Processor::Gpu, plan.span);
-            told = Some(std::mem::take(cx.diagnostics));
+        let plan = kernel::plan(&mut self.cx, body.clone(), compute, cells, *is_split, false, *span);
+        if !self.options.gpu {
+            return self.outline(plan, Processor::Cpu);
         }
-        let lowered = cpu::lower(cx, plan.clone());
-        kernel::remark_on_loops(cx, &plan, &lowered.shape, false);
-        let on_cpu = outline::outline(cx.function, self.kernels, lowered, Processor::Cpu, plan.span);
-        if let Some(told) = told {
-            *cx.diagnostics = told;
+        let mut on_gpu = self.outline(plan.clone(), Processor::Gpu);
+        if let Some(iterations) = plan.few_if.clone() {
+            self.cx.diagnostics.remark(
+                plan.span,
+                "if the outer loop is short at run time, it goes to gangs and those inside it to lanes",
+            );
+            let deep = self.quietly(|this| {
+                let plan = kernel::plan(&mut this.cx, body, compute, cells, *is_split, true, *span);
+                this.outline(plan, Processor::Gpu)
+            });
+            let is_short = roots::without_traps(iterations).compare(BinaryOp::Lt, mapping::FEW_ITERATIONS);
+            on_gpu = edit::branch(is_short, deep, on_gpu, *span);
         }
-        edit::branch(if self.options.gpu { Builtin::IsGpu.into() } else { Expr::bool(false) }, on_gpu, on_cpu, *span)
+        let on_cpu = self.quietly(|this| this.outline(plan, Processor::Cpu));
+        edit::branch(Builtin::IsGpu.into(), on_gpu, on_cpu, *span)
+    }
+
+    fn outline(&mut self, plan: Plan, processor: Processor) -> Block {
+        let is_gpu = processor == Processor::Gpu;
+        let lowered =
+            if is_gpu { gpu::lower(&mut self.cx, plan.clone()) } else { cpu::lower(&mut self.cx, plan.clone()) };
+        report::remark_on_loops(&mut self.cx, &plan, &lowered.shape, is_gpu);
+        outline::outline(self.cx.function, self.kernels, lowered, processor, plan.span)
+    }
+
+    /// For a second version of code that the report has described.
+    fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let told = std::mem::take(self.cx.diagnostics);
+        let result = work(self);
+        *self.cx.diagnostics = told;
+        result
     }
 }
 
@@ -132,6 +146,9 @@ fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
     localize::localize_addressed(cx.function, &mut compute.body, &private);
     localize::store_addressed(cx.function, &mut compute.body, &private);
     simplify::simplify(&mut compute.body, &kept);
+    if compute.kind != ComputeKind::Serial && compute.reductions.is_empty() {
+        induction::substitute_counters(cx.function, &mut compute.body, &kept);
+    }
     inputs
 }
 

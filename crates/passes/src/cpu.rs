@@ -5,7 +5,7 @@ use gangway_ir::*;
 use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
-use crate::{edit, storage, usage};
+use crate::{coalescing, edit, memory, nests, storage, usage};
 
 struct Cpu<'c, 'a> {
     builder: Builder<'c, 'a>,
@@ -130,6 +130,9 @@ impl Cpu<'_, '_> {
         let LoopMode::Directive(directive) = std::mem::replace(&mut counted.mode, LoopMode::Plain) else {
             unreachable!("the loop is parallel")
         };
+        if let Some(swept) = sweep_inside(&counted, &directive, span) {
+            return self.block(vec![swept]);
+        }
         let (mut before, mut after) = (Block::new(), Block::new());
         if can_run_in_step(&counted, &directive) {
             let mut reduced = Vec::new();
@@ -145,6 +148,19 @@ impl Cpu<'_, '_> {
         counted.body = self.block(counted.body);
         [before, vec![counted.at(span)], after].concat()
     }
+}
+
+/// A parallel loop along memory, around a recurrence across it, needs the opposite order for SIMD.
+fn sweep_inside(counted: &Loop, directive: &LoopDirective, span: Span) -> Option<Stmt> {
+    let varying = &usage::varying(&counted.body) | &usage::Vars::from([counted.var]);
+    let inner = nests::tight_inner(counted, &varying)
+        .filter(|inner| inner.mode == LoopMode::Plain && !memory::loads(&inner.trips()))?;
+    let along = Loop { body: inner.body.clone(), ..counted.clone() };
+    let is_better = directive.reductions.is_empty() && coalescing::fastest(&[counted, inner]) == 0;
+    (is_better && can_run_in_step(&along, directive)).then(|| {
+        let along = Loop { mode: LoopMode::Directive(Box::new(directive.clone())), ..along };
+        Loop { body: vec![along.at(span)], ..inner.clone() }.at(span)
+    })
 }
 
 fn can_run_in_step(counted: &Loop, directive: &LoopDirective) -> bool {

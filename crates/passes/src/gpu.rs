@@ -52,7 +52,21 @@ pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
         storage::Layout::choose(&mut gpu.builder, &body, &bounds, Processor::Gpu, &mut gpu.shape, most_threads);
     body.append(&mut gpu.finish());
     layout.apply(&mut gpu.builder, &mut body, &gpu.shape);
+    use_known_sizes(&mut body, &gpu.shape);
     Lowered { host: gpu.builder.host, body, shape: gpu.shape, most_threads: most_threads as u32 }
+}
+
+fn use_known_sizes(body: &mut Block, shape: &Shape) {
+    for (size, count, position) in
+        [(&shape.workers, Builtin::Workers, Builtin::Worker), (&shape.lanes, Builtin::Lanes, Builtin::Lane)]
+    {
+        if size.as_int() == Some(1) {
+            edit::replace(body, &position.into(), &Expr::i64(0));
+        }
+        if size.as_int().is_some() {
+            edit::replace(body, &count.into(), size);
+        }
+    }
 }
 
 /// The threads that run one iteration of a loop with these levels, inside code that `team` runs.
@@ -168,7 +182,14 @@ impl Gpu<'_, '_> {
         let useful = band.estimated_total().zip(share).map(|(total, share)| edit::ceiling(total, share));
         self.useful_gangs.push(if *gang_dimension == 1 { useful } else { Some(Expr::i64(1)) });
         match chunk {
-            None => iterations(&mut self.builder, gang * width.clone() + own, band.total.clone(), gangs * width),
+            None => {
+                let mut rounds =
+                    iterations(&mut self.builder, gang * width.clone() + own, band.total.clone(), gangs * width);
+                if self.builder.finishing.is_empty() && self.builder.stated_gangs().is_none() {
+                    edit::as_loop_mut(&mut rounds).expect("the rounds are a loop").mode = LoopMode::Rolled;
+                }
+                rounds
+            }
             Some(chunk) => self.builder.stride(
                 gang * chunk.clone(),
                 band.total.clone(),

@@ -7,14 +7,17 @@ use gangway_ir::*;
 use crate::context::Context;
 use crate::inputs::Inputs;
 use crate::memory::{self, Footprint};
+use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{dependence, edit, hoist, roots};
+use crate::{dependence, edit, hoist, privatize};
 
 /// How much of an array a construct may touch.
 pub struct Extent {
     pub section: Section,
     /// It comes from the subscripts, not from a declaration.
     pub is_inferred: bool,
+    /// For the host: whether the construct writes all of it, and reads nothing that was there.
+    pub is_overwritten: Expr,
 }
 
 fn pointers(cx: &Context, compute: &Compute) -> Vars {
@@ -31,17 +34,18 @@ fn has_section(item: &DataItem) -> bool {
 /// For each pointer from the host whose extent can be told.
 pub fn extents(cx: &Context, compute: &Compute, inputs: &Inputs) -> BTreeMap<VarId, Extent> {
     let (footprint, varying) = (Footprint::of(&compute.body), usage::varying(&compute.body));
+    let roots = Roots::of(&compute.body, &(&inputs.hints() | &inputs.shared));
     let extent = |root: VarId| {
         let origin = inputs.origin_of(&cx.read(root));
         let mut named = compute.items.iter().filter(|item| item.base == origin && has_section(item));
         let only_named = named.next().filter(|_| named.next().is_none()).map(|item| item.section.clone());
         let declared = || declared_section(cx, root, &origin).or_else(|| common_shape(&footprint, root, &varying));
-        match only_named.or_else(declared) {
-            Some(section) => Some(Extent { section, is_inferred: false }),
-            None => {
-                roots::infer_section(&footprint, root, &varying).map(|section| Extent { section, is_inferred: true })
-            }
-        }
+        let known = only_named.or_else(declared);
+        let is_inferred = known.is_none();
+        let section = known.or_else(|| roots::infer_section(&footprint, root, &varying))?;
+        let is_overwritten =
+            footprint.may_write(root).then(|| privatize::overwrites(&roots, &compute.body, root, &section)).flatten();
+        Some(Extent { section, is_inferred, is_overwritten: is_overwritten.unwrap_or(Expr::bool(false)) })
     };
     pointers(cx, compute).into_iter().filter_map(|root| Some((root, extent(root)?))).collect()
 }
@@ -106,6 +110,8 @@ pub struct Cells {
     pub shared: BTreeMap<VarId, Expr>,
     /// Device addresses, or null where the host's value counts.
     pub mirrors: BTreeMap<VarId, Expr>,
+    /// What the region does first, once its items are mapped.
+    pub setup: Block,
 }
 
 /// Completes `compute.items`.
@@ -123,7 +129,7 @@ pub fn bind_items(
         |root: VarId| reduced.contains(&root) || footprint.may_write(root) || writes_rows(&footprint, root);
     let roots: Vec<_> = pointers(cx, compute).into_iter().map(|root| (root, is_written(root))).collect();
     let mut binder = Binder { cx, items: &mut compute.items, inputs, span };
-    let mut names = BTreeMap::new();
+    let (mut names, mut cells) = (BTreeMap::new(), Cells::default());
     for (root, is_written) in roots {
         let extent = extents.remove(&root);
         let is_aggregate = extent.as_ref().is_none_or(|it| !it.section.dimensions.is_empty());
@@ -131,19 +137,29 @@ pub fn bind_items(
             _ if binder.inputs.private_records.contains(&root) => Action::FirstPrivate,
             _ if extent.is_none() => Action::Lookup,
             _ if compute.default == DataDefault::Present && is_aggregate => Action::Present,
+            _ if extent.as_ref().is_some_and(|it| it.is_overwritten.as_int() == Some(1)) => Action::CopyOut,
             _ if is_written => Action::Copy,
             _ => Action::CopyIn,
         };
-        names.insert(root, binder.device_base(binder.cx.read(root), action, extent));
+        let is_overwritten = extent
+            .as_ref()
+            .map(|it| it.is_overwritten.clone())
+            .filter(|it| it.as_int().is_none() && action == Action::Copy);
+        let known_items = binder.items.len();
+        let base = binder.device_base(binder.cx.read(root), action, extent);
+        names.insert(root, base);
+        if let Some(is_overwritten) = is_overwritten.filter(|_| binder.items.len() > known_items) {
+            cells.setup.push(binder.copy_out_if(is_overwritten, base));
+        }
     }
-    let mut cells = Cells::default();
     let mentioned = usage::mentioned(&compute.body);
     for var in binder.inputs.shared.clone() {
         let base = binder.device_base(binder.cx.read(var).address(), Action::Copy, None);
         cells.shared.insert(var, binder.cx.read(base));
     }
     for (var, address) in binder.inputs.mirrors.clone().into_iter().filter(|(var, _)| mentioned.contains(var)) {
-        cells.mirrors.insert(var, binder.mirror(var, address));
+        let cell = binder.mirror(var, address);
+        cells.mirrors.insert(var, edit::bind(binder.cx.function, &mut cells.setup, "", cell, span));
     }
     edit::rename(&mut compute.body, &names);
     for Reduction { place, .. } in &mut compute.reductions {
@@ -185,13 +201,27 @@ impl Binder<'_, '_> {
     fn implicit_item(&mut self, base: Expr, action: Action, extent: Option<Extent>) -> DataItem {
         let name = self.cx.words(&base);
         let name = match &extent {
-            Some(Extent { section, is_inferred: true }) => self.cx.section_words(&name, section),
+            Some(Extent { section, is_inferred: true, .. }) => self.cx.section_words(&name, section),
             _ => name,
         };
         let is_implicit = !matches!(action, Action::FirstPrivate | Action::NoCreate);
         let flags = if is_implicit { vec![ItemFlag::Implicit] } else { Vec::new() };
         let section = extent.map_or_else(Section::scalar, |extent| extent.section);
         DataItem { name, span: self.span, action, flags, base, section, holder: None, device_base: None }
+    }
+
+    /// Doubles the last item, a `copy`, with a `copyout`. The one that does not apply has a null base, and is skipped.
+    fn copy_out_if(&mut self, condition: Expr, device_base: VarId) -> Stmt {
+        let condition = edit::bind(self.cx.function, &mut self.inputs.host, "", condition, self.span);
+        let other = edit::twin(self.cx.function, device_base);
+        self.inputs.host.push(Stmt::declare(other, None, self.span));
+        let copy = self.items.last_mut().expect("the item was just added");
+        let (base, null) = (copy.base.clone(), Expr::int(0, copy.base.ty.clone()));
+        copy.base = Expr::select(condition.clone(), null.clone(), base.clone());
+        let base = Expr::select(condition.clone(), base, null);
+        let copy_out = DataItem { action: Action::CopyOut, base, device_base: Some(other), ..copy.clone() };
+        self.items.push(copy_out);
+        Stmt::when(condition, vec![Stmt::assign(self.cx.read(device_base), self.cx.read(other), self.span)], self.span)
     }
 
     fn mirror(&mut self, var: VarId, address: Expr) -> Expr {
@@ -203,33 +233,5 @@ impl Binder<'_, '_> {
             is_there = is_there.or(!Expr::from(Builtin::IsGpu));
         }
         Expr::select(is_there, device.clone(), Expr::int(0, device.ty))
-    }
-}
-
-pub fn remark_on_items(cx: &mut Context, items: &[DataItem], span: Span) {
-    for item in items {
-        let clause = match item.action {
-            Action::Copy => "copy",
-            Action::CopyIn => "copyin",
-            Action::CopyOut => "copyout",
-            Action::Create => "create",
-            Action::Present | Action::Lookup => "present",
-            Action::DevicePointer => "deviceptr",
-            Action::Attach => "attach",
-            Action::Detach => "detach",
-            Action::Delete => "delete",
-            Action::UpdateHost => "update self",
-            Action::UpdateDevice => "update device",
-            Action::FirstPrivate => "firstprivate",
-            Action::NoCreate => continue,
-        };
-        let text = match (item.flags.contains(&ItemFlag::Implicit), item.action) {
-            (true, Action::Copy | Action::CopyIn | Action::CopyOut) => {
-                format!("implicit {clause}({}), unless it is present", item.name)
-            }
-            (true, _) => format!("implicit {clause}({})", item.name),
-            (false, _) => format!("{clause}({})", item.name),
-        };
-        cx.diagnostics.remark(span, text);
     }
 }

@@ -4,16 +4,24 @@ use std::collections::BTreeMap;
 
 use gangway_ir::*;
 
-use crate::builder::{Plan, Shape};
+use crate::builder::Plan;
 use crate::context::Context;
 use crate::items::Cells;
-use crate::mapping::{self, Gangs};
+use crate::mapping::{self, Choices, Gangs};
 use crate::memory::{self, Footprint, Path};
 use crate::usage;
 use crate::{edit, liveness, localize, split};
 
 /// `is_split` tells that the construct was cut into kernels, so that the gangs are Gangway's to choose.
-pub fn plan(cx: &mut Context, mut body: Block, compute: &Compute, cells: &Cells, is_split: bool, span: Span) -> Plan {
+pub fn plan(
+    cx: &mut Context,
+    mut body: Block,
+    compute: &Compute,
+    cells: &Cells,
+    is_split: bool,
+    expects_few: bool,
+    span: Span,
+) -> Plan {
     let ends_in_loop = body.split_last().is_some_and(|(last, before)| {
         edit::directive_of(last).is_some() && !split::has_parallel_loop(before) && !memory::has_effects(before)
     });
@@ -25,7 +33,7 @@ pub fn plan(cx: &mut Context, mut body: Block, compute: &Compute, cells: &Cells,
     let span = body.last().filter(|_| is_split && compute.kind == ComputeKind::Kernels).map_or(span, |last| last.span);
     let mut hints = BTreeMap::new();
     let prologue = load_scalars(cx, &mut body, cells, &mut hints, span);
-    let mut sizes = mapping::map_loops(cx, &mut body, compute.kind, gangs, &compute.sizes);
+    let Choices { mut sizes, few_if } = mapping::map_loops(cx, &mut body, compute, gangs, expects_few);
     sizes.for_each_expr_mut(&mut |size| *size = edit::substituted(size, |var| hints.get(&var).cloned()));
     body.splice(0..0, prologue);
     drop_unknown_sizes(&mut sizes, &body, &compute.sizes);
@@ -42,7 +50,10 @@ pub fn plan(cx: &mut Context, mut body: Block, compute: &Compute, cells: &Cells,
         cx.diagnostics.remark(span, "only one gang runs, since the device decides when the loops run");
     }
     store_scalars(cx, &mut body, &mut reductions, cells, is_one_gang, span);
-    Plan { body, span, sizes, reductions, is_one_gang, hints }
+    let few_if = few_if
+        .map(|count| edit::substituted(&count, |var| hints.get(&var).cloned()))
+        .filter(|count| memory::is_fixed(count, &usage::varying(&body)));
+    Plan { body, span, sizes, reductions, is_one_gang, hints, few_if }
 }
 
 fn is_gang_loop(stmt: &Stmt) -> Option<&LoopDirective> {
@@ -149,34 +160,4 @@ fn needs_one_gang(
         is_used || !is_steady && !is_private || *op == ReductionOp::Last && is_repeated
     };
     stated.into_iter().find(is_needed).map(|reduction| cx.words(&reduction.place))
-}
-
-pub fn remark_on_loops(cx: &mut Context, plan: &Plan, shape: &Shape, is_gpu: bool) {
-    let mut remarks = Vec::new();
-    walk_stmts(&plan.body, &mut |stmt| {
-        let Some(head) = edit::as_loop(stmt) else { return };
-        let Some(directive) = head.directive().filter(|it| !it.levels.is_empty()) else { return };
-        let level_words = |level: &Level| {
-            let size = match level {
-                Level::Gang => return Some("gang".into()).filter(|_| !plan.is_one_gang),
-                Level::Worker => &shape.workers,
-                Level::Vector => &shape.lanes,
-            };
-            Some(size.as_int().filter(|_| is_gpu).map_or(level.to_string(), |size| format!("{level}({size})")))
-        };
-        let mut words: Vec<String> = directive.levels.iter().filter_map(level_words).collect();
-        if directive.depth > 1 {
-            let band = std::iter::successors(Some(head), |outer| edit::as_loop(outer.body.first()?));
-            let names: Vec<String> = band.take(directive.depth as usize).map(|it| cx.words(&cx.read(it.var))).collect();
-            words.push(format!("collapse({}) over {}, the last fastest", directive.depth, names.join(", ")));
-        }
-        words.extend(directive.reductions.iter().map(|reduction| cx.reduction_words(reduction)));
-        remarks.push((stmt.span, format!("loop {}", words.join(", "))));
-    });
-    if remarks.is_empty() {
-        let text =
-            if plan.is_one_gang { "this kernel runs on one thread" } else { "each gang runs all of this kernel" };
-        remarks.push((plan.span, text.into()));
-    }
-    remarks.into_iter().for_each(|(span, text)| cx.diagnostics.remark(span, text));
 }

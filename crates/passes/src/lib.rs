@@ -17,6 +17,7 @@ mod fork_join;
 mod gpu;
 mod hoist;
 mod idioms;
+mod induction;
 mod inline;
 mod inputs;
 mod items;
@@ -31,6 +32,7 @@ mod outline;
 mod polynomial;
 mod privatize;
 mod range;
+mod report;
 mod roots;
 mod routines;
 mod simplify;
@@ -105,7 +107,7 @@ fn schedule_launcher(
     edit::expand(&mut body, &mut |stmt| match stmt.kind {
         StmtKind::Compute(compute) => scheduler.construct(*compute, stmt.span),
         StmtKind::Data(ref data) => {
-            items::remark_on_items(&mut scheduler.cx, &data.items, stmt.span);
+            report::remark_on_items(&mut scheduler.cx, &data.items, stmt.span);
             vec![stmt]
         }
         _ => vec![stmt],

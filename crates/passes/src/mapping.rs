@@ -16,6 +16,8 @@ use crate::{coalescing, edit, nests, split};
 const TINY_TRIPS: i64 = 16;
 /// A loop this short suits one warp better than a whole gang.
 const WARP_TRIPS: i64 = 64;
+/// So many threads leave most of a large GPU idle.
+pub const FEW_ITERATIONS: i64 = 16384;
 /// More than this in each thread's private arrays is better shared by a gang.
 const MOST_THREAD_BYTES: i64 = 512;
 
@@ -35,8 +37,16 @@ pub struct Mapper<'c, 'a> {
     /// No other loop of the kernel could tell which thread runs which iteration, and the user gave no sizes.
     is_free: bool,
     gang_arrays: Vars,
+    /// Where only the run tells how many iterations the outer loop has, they are taken to be few.
+    expects_few: bool,
+    choices: Choices,
+}
+
+pub struct Choices {
     /// What the construct and its loops ask for.
-    sizes: Sizes,
+    pub sizes: Sizes,
+    /// The iterations of the outer loop, if another mapping is better when they are few.
+    pub few_if: Option<Expr>,
 }
 
 /// The innermost level that the loops around use.
@@ -47,16 +57,23 @@ struct Taken {
     span: Span,
 }
 
-/// Returns the sizes that the user asked for.
-pub fn map_loops(cx: &mut Context, kernel: &mut Block, kind: ComputeKind, gangs: Gangs, sizes: &Sizes) -> Sizes {
+pub fn map_loops(cx: &mut Context, kernel: &mut Block, compute: &Compute, gangs: Gangs, expects_few: bool) -> Choices {
+    let Compute { kind, sizes, .. } = compute;
     let mut outer_loops = 0;
     split::for_outer_loops(kernel, &mut |_, _| outer_loops += 1);
     let is_sole = outer_loops == 1 && kernel.iter().any(|stmt| edit::directive_of(stmt).is_some());
     let is_free = is_sole && sizes.gangs.is_empty() && sizes.workers.is_none();
-    let mut mapper =
-        Mapper { cx, kind, gangs, is_free, gang_arrays: split::outer_arrays(kernel), sizes: sizes.clone() };
+    let mut mapper = Mapper {
+        cx,
+        kind: *kind,
+        gangs,
+        is_free,
+        gang_arrays: split::outer_arrays(kernel),
+        expects_few,
+        choices: Choices { sizes: sizes.clone(), few_if: None },
+    };
     mapper.block(kernel, None);
-    mapper.sizes
+    mapper.choices
 }
 
 fn is_tiny(counted: &Loop) -> bool {
@@ -104,7 +121,26 @@ impl Mapper<'_, '_> {
         band.truncate(if may_reorder && directive_of(head).gang_chunk.is_none() { band.len() } else { wanted_depth });
         let keeps_order = !may_reorder || directive_of(head).reductions.iter().any(|it| it.op == ReductionOp::Last);
         let fastest = if keeps_order { band.len() - 1 } else { coalescing::fastest(&band) };
-        let (depth, levels) = (band.len(), self.levels(&band, band[fastest], taken));
+        let iterations = edit::product(band.iter().map(|counted| counted.trips().max(Expr::i64(0))));
+        let is_short = iterations.as_int().map_or(self.expects_few, |iterations| iterations < FEW_ITERATIONS);
+        let may_deepen = taken.is_none()
+            && self.is_free
+            && self.gangs != Gangs::None
+            && !directive_of(head).levels.contains(&Vector);
+        let (depth, levels) = (band.len(), self.levels(&band, band[fastest], taken, may_deepen && is_short));
+        if may_deepen && iterations.as_int().is_none() && levels != self.levels(&band, band[fastest], taken, true) {
+            self.choices.few_if = Some(iterations);
+        }
+        if levels.last() == Some(&Vector)
+            && let Some(place) = coalescing::strided(band[fastest], &band[depth - 1].body)
+        {
+            let (place, index) = (self.cx.words(place), self.cx.words(&self.cx.read(band[fastest].var)));
+            let text = format!(
+                "the lanes run along `{index}`, and `{place}` is strided along it, which wastes bandwidth; make `{index}` its fastest subscript"
+            );
+            self.cx.diagnostics.remark(span, text);
+        }
+        let fastest = if levels.last() == Some(&Vector) { fastest } else { depth - 1 };
         let own = directive(head);
         let inner_taken = levels.last().map(|level| Taken { level: *level, gang_dimension: own.gang_dimension, span });
         own.levels = levels;
@@ -123,11 +159,11 @@ impl Mapper<'_, '_> {
     }
 
     fn note_sizes(&mut self, sizes: &Sizes) {
-        if self.sizes.gangs.is_empty() {
-            self.sizes.gangs.clone_from(&sizes.gangs);
+        if self.choices.sizes.gangs.is_empty() {
+            self.choices.sizes.gangs.clone_from(&sizes.gangs);
         }
-        self.sizes.workers = self.sizes.workers.take().or(sizes.workers.clone());
-        self.sizes.vector = self.sizes.vector.take().or(sizes.vector.clone());
+        self.choices.sizes.workers = self.choices.sizes.workers.take().or(sizes.workers.clone());
+        self.choices.sizes.vector = self.choices.sizes.vector.take().or(sizes.vector.clone());
     }
 
     fn drop_taken_levels(&mut self, directive: &mut LoopDirective, taken: Option<Taken>) {
@@ -185,7 +221,8 @@ impl Mapper<'_, '_> {
             && !self.gang_arrays.iter().any(|array| footprint.may_write(*array))
     }
 
-    fn levels(&self, band: &[&Loop], fastest: &Loop, taken: Option<Taken>) -> Vec<Level> {
+    /// `is_short` tells that the band alone cannot fill the device.
+    fn levels(&self, band: &[&Loop], fastest: &Loop, taken: Option<Taken>, is_short: bool) -> Vec<Level> {
         let (head, body) = (band[0], &band[band.len() - 1].body);
         let own = directive_of(head);
         let inner_levels = stated_levels(body);
@@ -212,7 +249,7 @@ impl Mapper<'_, '_> {
         let has_gangs = levels.first() == Some(&Gang);
         let can_widen =
             !has_gangs || self.can_widen(head) && own.gang_dimension == 1 && (own.levels.is_empty() || self.is_free);
-        if !self.wants_inner_level(fastest, body, can_widen && has_gangs) {
+        if !self.wants_inner_level(fastest, body, can_widen && has_gangs, is_short) {
             levels.extend((can_widen || levels.contains(&Worker)).then_some(Vector));
         } else if levels.is_empty() {
             let has_workers = taken.is_none_or(|it| it.level == Gang) && !inner_levels.contains(&Worker);
@@ -220,7 +257,7 @@ impl Mapper<'_, '_> {
         } else if levels == [Gang]
             && can_widen
             && self.is_free
-            && self.sizes.vector.is_none()
+            && self.choices.sizes.vector.is_none()
             && suits_warps(body)
             && self.private_bytes(body).is_some_and(|bytes| bytes <= 8 * MOST_THREAD_BYTES)
         {
@@ -230,15 +267,16 @@ impl Mapper<'_, '_> {
     }
 
     /// Whether the lanes should go to loops inside `body`.
-    fn wants_inner_level(&self, fastest: &Loop, body: &[Stmt], may_overrule: bool) -> bool {
+    fn wants_inner_level(&self, fastest: &Loop, body: &[Stmt], may_overrule: bool, is_short: bool) -> bool {
         let is_candidate = |counted: &Loop| counted.directive().is_some() && !is_tiny(counted);
         let is_large = self.private_bytes(body).is_none_or(|bytes| bytes > MOST_THREAD_BYTES);
         let keeps = |counted: &Loop| !(may_overrule && self.is_free && is_tiny(counted) && !is_large);
-        let mut wanted = coalescing::inner_is_better(fastest, body, is_candidate);
+        let lead = coalescing::inner_lead(fastest, body, is_candidate);
+        let mut wanted = lead > 0;
         walk_stmts(body, &mut |stmt| {
             let Some(counted) = edit::as_loop(stmt) else { return };
             wanted |= counted.directive().is_some_and(|it| !it.levels.is_empty() && keeps(counted));
-            wanted |= is_large && is_candidate(counted) && counted.directive().is_some_and(|it| !it.is_implied);
+            wanted |= is_candidate(counted) && (is_short || is_large && lead == 0);
         });
         wanted
     }
@@ -271,7 +309,8 @@ fn suits_warps(body: &[Stmt]) -> bool {
     let mut suits = !stated_levels(body).iter().any(|level| *level < Vector);
     split::for_outer_loops(body, &mut |_, counted| {
         let trips = edit::product(nests::rectangle(counted).into_iter().map(Loop::trips));
-        suits &= trips.as_int().map_or(!memory::is_fixed(&trips, &loaded), |trips| trips <= WARP_TRIPS);
+        let is_row = !memory::is_fixed(&counted.start, &loaded) || !directive_of(counted).reductions.is_empty();
+        suits &= trips.as_int().map_or(is_row && !memory::is_fixed(&trips, &loaded), |trips| trips <= WARP_TRIPS);
         suits &= directive_of(counted).sizes == Sizes::default();
     });
     suits

@@ -30,15 +30,7 @@ pub struct Plan {
 pub fn plan(roots: &Roots, nest: &[&Loop], root: VarId, is_live: bool) -> Option<Plan> {
     let body = &nest.last()?.body;
     let footprint = Footprint::of(body);
-    let shape = |it: &Reference| -> Option<Vec<(Expr, Expr)>> {
-        let [Step::Element(subscripts)] = it.path.steps[..] else { return None };
-        let is_plain = dependence::is_whole_shape(subscripts) && !it.is_atomic();
-        is_plain.then(|| subscripts.iter().map(|at| (at.lower.clone(), at.stride.clone())).collect())
-    };
-    let first = shape(footprint.to(root).next()?)?;
-    if footprint.escaping.contains(&root) || !footprint.to(root).all(|it| shape(it).as_ref() == Some(&first)) {
-        return None;
-    }
+    has_one_shape(&footprint, root).then_some(())?;
     let mut walk = Walk { roots, root, nest: nest.to_vec(), patches: Vec::new(), condition: Expr::bool(true) };
     let written = walk.block(body)?;
     if !is_live {
@@ -50,6 +42,42 @@ pub fn plan(roots: &Roots, nest: &[&Loop], root: VarId, is_live: bool) -> Option
     walk.patches = vec![Patch { depth: nest.len() - 1, ..result.clone() }];
     footprint.to(root).filter(|it| it.writes()).try_for_each(|write| walk.require_written(write))?;
     Some(Plan { condition: walk.condition, result: Some(result) })
+}
+
+/// A condition for the host under which `body` writes all of `section` of the array, and reads none of what was there.
+pub fn overwrites(roots: &Roots, body: &[Stmt], root: VarId, section: &Section) -> Option<Expr> {
+    let mut walk = Walk { roots, root, nest: Vec::new(), patches: Vec::new(), condition: Expr::bool(true) };
+    has_one_shape(&Footprint::of(body), root).then_some(())?;
+    let patch = walk.block(body)?.into_iter().rfind(|patch| patch.is_fixed(&roots.varying))?;
+    let is_same_shape =
+        patch.sample.subscripts.iter().map(|at| &at.stride).eq(section.dimensions.iter().map(|it| &it.stride));
+    let first = match &section.dimensions[..] {
+        _ if !is_same_shape || section.rows.is_some() => return None,
+        [only] if only.stride.as_int() == Some(1) => Polynomial::of(&section.offset),
+        _ if section.offset.as_int() == Some(0) => Polynomial::default(),
+        _ => return None,
+    };
+    let mut condition = walk.condition;
+    for (((low, high), at), dimension) in
+        patch.ranges.into_iter().zip(&patch.sample.subscripts).zip(&section.dimensions)
+    {
+        let first = first.clone() + Polynomial::of(&at.lower);
+        let end = first.clone() + Polynomial::of(roots::when_not_empty(&dimension.count));
+        condition =
+            condition.and(roots.host_condition(&(first - low), &[])).and(roots.host_condition(&(high + 1 - end), &[]));
+    }
+    Some(condition)
+}
+
+/// Whether the same subscripts always name the same element of the array.
+fn has_one_shape(footprint: &Footprint, root: VarId) -> bool {
+    let shape = |it: &Reference| -> Option<Vec<(Expr, Expr)>> {
+        let [Step::Element(subscripts)] = it.path.steps[..] else { return None };
+        let is_plain = dependence::is_whole_shape(subscripts) && !it.is_atomic();
+        is_plain.then(|| subscripts.iter().map(|at| (at.lower.clone(), at.stride.clone())).collect())
+    };
+    let first = footprint.to(root).next().and_then(shape);
+    first.is_some() && !footprint.escaping.contains(&root) && footprint.to(root).all(|it| shape(it) == first)
 }
 
 impl Patch {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gangway_ir::*;
 
-use crate::memory::{Footprint, Path, Reference, Step};
+use crate::memory::{self, Footprint, Path, Reference, Step};
 use crate::polynomial::Polynomial;
 use crate::range::Scope;
 use crate::usage::{self, Vars};
@@ -21,6 +21,8 @@ pub struct Roots {
     pub varying: Vars,
     /// Of those, the ones that change after their declaration.
     pub reassigned: Vars,
+    /// And the ones that are declared with a value from memory.
+    pub loaded: Vars,
     /// Variables of the host whose values the device may know better.
     pub hints: Vars,
 }
@@ -30,6 +32,7 @@ impl Roots {
         let mut roots = Self { varying: usage::varying(body), hints: hints.clone(), ..Self::default() };
         walk_stmts(body, &mut |stmt| match stmt.kind {
             StmtKind::Allocate { var, .. } => roots.arrays.extend([var]),
+            StmtKind::Declare { var, value: Some(ref value) } if memory::loads(value) => roots.loaded.extend([var]),
             StmtKind::Loop(_) => {}
             _ => roots.reassigned.extend(stmt.assigned_var()),
         });
@@ -161,5 +164,14 @@ fn add_extreme(candidates: &mut Vec<Polynomial>, new: Polynomial) {
         Some((lead, known)) if lead > 0 => *known = new,
         Some(_) => {}
         None => candidates.push(new),
+    }
+}
+
+/// A count without the guards that keep it from being negative.
+pub fn when_not_empty(count: &Expr) -> &Expr {
+    match &count.kind {
+        ExprKind::Select(parts) if parts[2].as_int() == Some(0) => when_not_empty(&parts[1]),
+        ExprKind::Binary(BinaryOp::Max, parts) if parts[1].as_int() == Some(0) => &parts[0],
+        _ => count,
     }
 }

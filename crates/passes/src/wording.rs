@@ -4,6 +4,7 @@ use gangway_ir::*;
 
 use crate::context::Context;
 use crate::polynomial::Polynomial;
+use crate::roots;
 
 /// Stands for what has no name or no short spelling.
 const ELIDED: &str = "...";
@@ -70,7 +71,7 @@ impl Context<'_> {
     /// A section that was inferred from subscripts. Its offset counts from the first element.
     pub fn section_words(&self, name: &str, section: &Section) -> String {
         let plain = |expr: Expr| self.words(&Polynomial::of(&expr).expr());
-        let count = when_not_empty(&section.dimensions[0].count).clone();
+        let count = roots::when_not_empty(&section.dimensions[0].count).clone();
         let offset = section.offset.clone();
         let range = match self.notation {
             Notation::Brackets => format!("{}:{}", plain(offset), plain(count)),
@@ -106,13 +107,5 @@ impl Context<'_> {
             _ => &reduction.place,
         };
         format!("reduction({op}:{})", self.words(place))
-    }
-}
-
-fn when_not_empty(count: &Expr) -> &Expr {
-    match &count.kind {
-        ExprKind::Select(parts) if parts[2].as_int() == Some(0) => when_not_empty(&parts[1]),
-        ExprKind::Binary(BinaryOp::Max, parts) if parts[1].as_int() == Some(0) => &parts[0],
-        _ => count,
     }
 }

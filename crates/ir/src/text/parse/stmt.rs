@@ -196,6 +196,9 @@ impl Parser<'_> {
         let (limit, step) = (self.value_of(var)?, self.or_default("step", 1)?);
         let mode = if let Some(order) = self.text.maybe() {
             LoopMode::Directive(Box::new(self.loop_directive(order)?))
+        } else if self.text.eat("rolled") {
+            self.open()?;
+            LoopMode::Rolled
         } else {
             let reduction = |parser: &mut Self| Ok((parser.text.value()?, parser.var()?));
             let reductions = self.optional("simd", |parser| parser.reduce_clauses(reduction))?;

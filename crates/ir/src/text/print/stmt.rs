@@ -170,6 +170,7 @@ impl Printer<'_> {
         let (dots, step) = (if *is_inclusive { "..=" } else { ".." }, self.unless(step, 1, "step"));
         let mode = match mode {
             LoopMode::Plain => String::new(),
+            LoopMode::Rolled => " rolled".into(),
             LoopMode::Directive(directive) => self.loop_directive(directive),
             LoopMode::Simd(reductions) => {
                 let clauses = reductions.iter().map(|(op, var)| format!(" reduce({op} {})", self.vars.get(*var)));
