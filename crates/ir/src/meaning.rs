@@ -1,6 +1,6 @@
 //! What compound nodes mean, in simpler ones.
 
-use crate::{Access, BinaryOp, Expr, Loop, MathFn, ReductionOp, Type};
+use crate::{Access, BinaryOp, Expr, ExprKind, Loop, MathFn, ReductionOp, Type};
 
 impl Access {
     /// How many elements lie between the base and this one.
@@ -13,7 +13,10 @@ impl Access {
 impl Loop {
     /// The number of iterations as an `i64`, which is zero or less if there are none.
     pub fn trips(&self) -> Expr {
-        let distance = self.limit.clone().cast(Type::I64) - self.start.clone().cast(Type::I64);
+        let distance = match (self.limit.with_addend(), self.start.with_addend()) {
+            ((one, high), (other, low)) if one == other => Expr::i64(high) - Expr::i64(low),
+            _ => self.limit.clone().cast(Type::I64) - self.start.clone().cast(Type::I64),
+        };
         let step = self.step.clone();
         let shortfall = match self.is_inclusive {
             true => Expr::i64(0),
@@ -29,6 +32,17 @@ impl Loop {
 }
 
 impl Expr {
+    /// `k + 1` as `k` and 1. Only for the types whose sums cannot wrap.
+    fn with_addend(&self) -> (&Expr, i64) {
+        if let ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), parts) = &self.kind
+            && (self.ty == Type::I32 || self.ty == Type::I64)
+            && let Some(addend) = parts[1].as_int()
+        {
+            return (&parts[0], if *op == BinaryOp::Add { addend } else { addend.wrapping_neg() });
+        }
+        (self, 0)
+    }
+
     /// A small whole number as a value of any type but a record.
     pub fn number(value: i64, ty: &Type) -> Expr {
         Expr::i64(value).cast(ty.clone())

@@ -137,7 +137,7 @@ pub fn check_default_none(cx: &mut Context, compute: &Compute, span: Span) {
 pub fn bind_captures(cx: &mut Context, compute: &mut Compute, shared: &Vars, span: Span) -> Inputs {
     let mut inputs = Inputs::default();
     let (assigned, addressed) = (usage::assigned(&compute.body), usage::addressed(&compute.body));
-    let in_subscripts = index_vars(&compute.body);
+    let shaping = &index_vars(&compute.body) | &deciding_vars(&compute.body);
     let statics = scalar_globals(cx, &compute.body);
     let mut free = usage::free(&compute.body);
     compute.reductions.iter().for_each(|reduction| free.extend(reduction.place.root_var()));
@@ -168,7 +168,7 @@ pub fn bind_captures(cx: &mut Context, compute: &mut Compute, shared: &Vars, spa
             }
         } else if is_changed {
             inputs.shared.insert(var);
-        } else if is_named || !in_subscripts.contains(&var) {
+        } else if is_named || !shaping.contains(&var) {
             inputs.mirrors.insert(var, value.address());
         }
     }
@@ -202,6 +202,21 @@ fn index_vars(block: &[Stmt]) -> Vars {
             usage::add_vars(&access.offset(), &mut vars);
         }
     });
+    vars
+}
+
+/// The variables in the conditions around whole loops. The host must know them to give each loop a kernel.
+fn deciding_vars(block: &[Stmt]) -> Vars {
+    let mut vars = Vars::new();
+    for stmt in block {
+        let is_shared = edit::directive_of(stmt).is_some_and(|it| it.order == LoopOrder::Independent);
+        if !is_shared && stmt.blocks().any(|inner| any_stmt(inner, |it| edit::as_loop(it).is_some())) {
+            stmt.for_each_expr(&mut |expr| usage::add_vars(expr, &mut vars));
+            if edit::directive_of(stmt).is_none_or(|it| it.order == LoopOrder::Seq) {
+                stmt.blocks().for_each(|inner| vars.append(&mut deciding_vars(inner)));
+            }
+        }
+    }
     vars
 }
 

@@ -6,7 +6,7 @@ use super::Body;
 use super::clauses::Clauses;
 use super::flow::{Landings, early_exit};
 use super::value::{Value, one};
-use crate::model::Type;
+use crate::model::{Symbol, Type};
 use crate::names::Var;
 use crate::refusals::{LeavesParallelLoop, Result, invalid, unsupported};
 use crate::syntax::{self, Construct, Counter, Do, LoopControl, Statement, StatementKind};
@@ -42,10 +42,22 @@ impl<'a> Body<'_, 'a> {
         // The indices are private already, and so is what the loop reduces.
         let mut implied = nest_indices(statement, lowered.depth);
         implied.extend(written.reductions.iter().filter_map(|(_, reduced)| reduced.as_name()));
+        // No iteration may assign the index of a loop around it, so a copy could never have a value.
+        let names = written.private.iter().filter_map(|it| it.as_name());
+        implied.extend(names.filter(|name| self.is_counting(name)));
         let named = written.private.iter().filter(|it| !it.as_name().is_some_and(|name| implied.contains(&name)));
         let private;
         (lowered.private, private) = self.nested(|body| body.private_copies(named, std::slice::from_ref(statement)))?;
         Ok(Governing { written, lowered, private })
+    }
+
+    fn is_counting(&mut self, name: &str) -> bool {
+        let Ok(Some(Symbol::Variable(variable))) = self.program.lookup(self.scope, name, self.span) else {
+            return false;
+        };
+        let var = Var(variable);
+        let value = self.frames.iter().rev().find_map(|frame| frame.values.get(&var));
+        matches!(value, Some(Value::Scalar(scalar)) if self.flow.is_counter(&scalar.expr))
     }
 
     pub(super) fn repetition(
