@@ -81,6 +81,16 @@ fn is_tiny(counted: &Loop) -> bool {
     edit::product(trips).as_int().is_some_and(|trips| trips <= TINY_TRIPS)
 }
 
+/// Whether all iterations update one place atomically, so that threads would only wait for each other.
+fn contends(counted: &Loop) -> bool {
+    let mut varying = usage::varying(&counted.body);
+    varying.insert(counted.var);
+    any_stmt(
+        &counted.body,
+        |stmt| matches!(&stmt.kind, StmtKind::Atomic { place, value: Some(_), .. } if !usage::mentions_any(place, &varying)),
+    )
+}
+
 fn stated_levels(block: &[Stmt]) -> Vec<Level> {
     let mut levels = Vec::new();
     walk_stmts(block, &mut |stmt| levels.extend(edit::directive_of(stmt).iter().flat_map(|it| &it.levels)));
@@ -119,6 +129,11 @@ impl Mapper<'_, '_> {
         let may_reorder = self.is_free || taken.is_some();
         let mut band = nests::rectangle(head);
         band.truncate(if may_reorder && directive_of(head).gang_chunk.is_none() { band.len() } else { wanted_depth });
+        let is_crowded = band.len() > wanted_depth && band.last().is_some_and(|last| is_tiny(last) && contends(last));
+        if let Some(directive) = band.pop_if(|_| is_crowded).and_then(Loop::directive) {
+            let reason = "loop runs in order: its few iterations all update one place atomically";
+            self.cx.diagnostics.remark(directive.span, reason);
+        }
         let keeps_order = !may_reorder || directive_of(head).reductions.iter().any(|it| it.op == ReductionOp::Last);
         let fastest = if keeps_order { band.len() - 1 } else { coalescing::fastest(&band) };
         let iterations = edit::product(band.iter().map(|counted| counted.trips().max(Expr::i64(0))));

@@ -38,6 +38,15 @@ int main(void) {
   for (int k = 0; k < 4; k++)
     for (int i = 0; i < N; i++) bad += !seen[k][i];
   bad += s.sum != 0.5 + N * (N - 1) / 2 || s.flip != 1 || s.wraps != N % 256 || s.bits != (1L << 40) - 1 || total != N;
+  int rows[N] = {0};
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+#pragma acc loop  // remark: in order
+    for (int j = 0; j < 5; j++) {
+#pragma acc atomic
+      rows[i] += j;
+    }
+  bad += rows[N - 1] != 10;
   puts(bad ? "FAIL" : "PASS");
   return bad != 0;
 }
