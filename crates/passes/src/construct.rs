@@ -14,7 +14,9 @@ use crate::items::{self, Cells, Extent};
 use crate::outline::{self, Kernels};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{Options, cpu, gpu, hoist, induction, kernel, localize, mapping, nests, report, simplify, split};
+use crate::{
+    Options, cpu, gpu, hoist, induction, kernel, localize, mapping, nests, report, scalarize, simplify, split,
+};
 
 pub struct Scheduler<'s, 'a> {
     pub cx: Context<'a>,
@@ -132,6 +134,9 @@ fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
     nests::spread_directives(&mut compute.body);
     let everything = usage::free(&compute.body);
     simplify::simplify(&mut compute.body, &everything);
+    while scalarize::split_records(cx, &mut compute.body) {
+        simplify::simplify(&mut compute.body, &everything);
+    }
     let shared = inputs::shared_captures(cx, compute);
     nests::own_variables(cx.function, &mut compute.body);
     simplify::simplify(&mut compute.body, &shared);

@@ -98,9 +98,18 @@ fn candidates(cx: &Context, compute: &Compute, inputs: &Inputs) -> Vec<(Expr, bo
             // The construct asks for the device's own copy of the pointer.
             continue;
         }
+        // A member that is a reference to a pointer, as a lambda's capture can be.
+        let is_behind_member = place.ty.is_pointer()
+            && path.steps == [Step::Element(&[])]
+            && matches!(inputs.origin_of(path.root).kind, ExprKind::Field(..));
         // A condition may be all that keeps a subscript inside its array.
         let is_risky = has_subscripts && !guards.is_empty();
-        if *kind != Use::Read || !(is_member || is_static) || is_risky || !is_known(path) || changed.includes(place) {
+        if *kind != Use::Read
+            || !(is_member || is_static || is_behind_member)
+            || is_risky
+            || !is_known(path)
+            || changed.includes(place)
+        {
             continue;
         }
         let in_descriptor = matches!(&place.kind, ExprKind::Field(record, _) if cx.record_of(record).is_descriptor);
@@ -125,9 +134,18 @@ fn candidates(cx: &Context, compute: &Compute, inputs: &Inputs) -> Vec<(Expr, bo
         {
             add(node, false)
         }
+        // Two pointers into one array are as far apart on the host, and the end of an array has no device address.
+        ExprKind::Binary(BinaryOp::Sub, parts) if parts.iter().all(|part| is_fixed_address(part, &unknown)) => {
+            add(node, false)
+        }
         _ => {}
     });
     found
+}
+
+fn is_fixed_address(number: &Expr, unknown: &Vars) -> bool {
+    let ExprKind::Cast(pointer) = &number.kind else { return false };
+    pointer.ty.is_pointer() && pointer.as_var().is_some_and(|var| !unknown.contains(&var))
 }
 
 /// The number of elements, if the place is an array inside a record.

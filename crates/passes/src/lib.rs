@@ -35,6 +35,7 @@ mod range;
 mod report;
 mod roots;
 mod routines;
+mod scalarize;
 mod simplify;
 mod split;
 mod storage;
