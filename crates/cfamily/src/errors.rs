@@ -1,7 +1,7 @@
 use gangway_diagnostics::{Diagnostic, Report, Span};
 use gangway_directives::Name;
 
-/// Code that a device runs is limited to what Gangway can translate. Nothing falls back to the host in silence.
+/// C and C++ that a device runs is limited to what Gangway can translate. Nothing falls back to the host in silence.
 pub struct Unsupported {
     pub span: Span,
     pub what: String,

@@ -18,6 +18,7 @@ const MISLED_WARNINGS: &[&str] = &[
     "unused-value",
 ];
 
+#[derive(Default)]
 pub struct HostSource {
     /// Of gcc's text.
     length: usize,
@@ -25,12 +26,23 @@ pub struct HostSource {
     /// By the start and end of what each replaces.
     edits: BTreeMap<(usize, usize), Vec<u8>>,
     launchers: usize,
+    is_cxx: bool,
+    /// Where the first line of code starts, and the marker that gives its place.
+    top: (usize, Vec<u8>),
+    /// What goes before that line, and after the last.
+    prologue: String,
+    epilogue: String,
 }
 
 /// What the host source does to call one launcher.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Frame {
+    /// Of the launcher, or in a template of the first instantiation's.
     pub symbol: String,
+    /// The function to call.
+    pub callee: String,
+    /// What declares that, if it must stand in the block.
+    pub prototype: String,
     /// C expressions, one for each capture.
     pub words: Vec<String>,
     /// Declarations that the words need.
@@ -45,12 +57,13 @@ impl Frame {
     }
 
     fn declarations(&self) -> String {
-        format!("{}{}long {};", self.before, prototype(&self.symbol), self.word(self.words.len().max(1)))
+        format!("{}{}long {};", self.before, self.prototype, self.word(self.words.len().max(1)))
     }
 
     fn call(&self) -> String {
         let store = |(index, word)| format!("{} = (long) ({word}), ", self.word(index));
-        format!("{}{1}({1}_frame)", self.words.iter().enumerate().map(store).collect::<String>(), self.symbol)
+        let stores: String = self.words.iter().enumerate().map(store).collect();
+        format!("{stores}{}({}_frame)", self.callee, self.symbol)
     }
 
     /// The start of a block that calls the launcher.
@@ -59,14 +72,10 @@ impl Frame {
     }
 
     /// Declarations that call the launcher, and have `end` called whichever way their block is left.
-    pub fn guard(&self, end: &str) -> String {
+    pub fn guard(&self, Frame { symbol: end, prototype, .. }: &Frame) -> String {
         let guard = format!("long {end}_guard __attribute__((__cleanup__({end})))");
-        format!("{} {}{guard} = ({}, 0);", self.declarations(), prototype(end), self.call())
+        format!("{} {prototype}{guard} = ({}, 0);", self.declarations(), self.call())
     }
-}
-
-fn prototype(symbol: &str) -> String {
-    format!("extern void {symbol}(long *) __attribute__((__visibility__(\"hidden\"))); ")
 }
 
 fn line_marker(line: &Line, number: u32, is_system: bool) -> Vec<u8> {
@@ -74,17 +83,14 @@ fn line_marker(line: &Line, number: u32, is_system: bool) -> Vec<u8> {
 }
 
 impl HostSource {
-    pub fn new(source: &[u8], lines: &[Line], unit: &str) -> Self {
-        let mut host = Self { length: source.len(), unit: unit.into(), edits: BTreeMap::new(), launchers: 0 };
+    pub fn new(source: &[u8], lines: &[Line], unit: &str, is_cxx: bool) -> Self {
+        let mut host = Self { length: source.len(), unit: unit.into(), is_cxx, ..Self::default() };
         let is_dropped = |line: &&Line| matches!(line.kind, LineKind::Macro | LineKind::Include | LineKind::Acc);
         for line in lines.iter().filter(|line| is_dropped(line) || line.is_ours()) {
             host.replace(line.range.clone(), "");
         }
         if let Some(first) = lines.iter().find(|line| !matches!(line.kind, LineKind::Marker(_))) {
-            let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n").into_bytes();
-            let back = line_marker(first, first.span.line, first.is_system);
-            let pragmas = MISLED_WARNINGS.iter().flat_map(ignore).chain(back).chain([b'\n']).collect();
-            host.edits.insert((first.range.start, first.range.start), pragmas);
+            host.top = (first.range.start, line_marker(first, first.span.line, first.is_system));
         }
         host
     }
@@ -92,6 +98,27 @@ impl HostSource {
     pub fn new_symbol(&mut self) -> String {
         self.launchers += 1;
         format!("gangway_{}_{}", self.unit, self.launchers - 1)
+    }
+
+    /// What declares a C function in a block. In C++ that cannot be done, so it is declared before all code.
+    pub fn declare(&mut self, prototype: &str) -> String {
+        if !self.is_cxx {
+            return format!("extern {prototype}; ");
+        }
+        self.prepend(&format!("extern \"C\" {prototype};\n"));
+        String::new()
+    }
+
+    pub fn declare_launcher(&mut self, symbol: &str) -> String {
+        self.declare(&format!("void {symbol}(long *) __attribute__((__visibility__(\"hidden\")))"))
+    }
+
+    pub fn prepend(&mut self, text: &str) {
+        self.prologue += text;
+    }
+
+    pub fn append(&mut self, text: &str) {
+        self.epilogue += text;
     }
 
     pub fn replace(&mut self, range: Range<usize>, text: &str) {
@@ -113,14 +140,21 @@ impl HostSource {
     }
 
     /// Gives a `static` variable a symbol by which the device code's object can name it.
-    pub fn export(&mut self, name: &str) -> String {
+    pub fn export(&mut self, symbol: &str) -> String {
         let alias = self.new_symbol();
-        let attributes = format!("__alias__(\"{name}\"), __visibility__(\"hidden\")");
-        self.insert(self.length, &format!("\nextern __typeof__({name}) {alias} __attribute__(({attributes}));\n"));
+        let attributes = format!("__alias__(\"{symbol}\"), __visibility__(\"hidden\")");
+        let head = if self.is_cxx { "extern \"C\" char".into() } else { format!("extern __typeof__({symbol})") };
+        self.append(&format!("{head} {alias} __attribute__(({attributes}));\n"));
         alias
     }
 
-    pub fn finish(self, source: &[u8]) -> Vec<u8> {
+    pub fn finish(mut self, source: &[u8]) -> Vec<u8> {
+        const OWN_FILE: &str = "\n# 1 \"<gangway>\" 3\n";
+        let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
+        let head = MISLED_WARNINGS.iter().map(ignore).collect::<String>() + OWN_FILE + &self.prologue;
+        let (top, back) = std::mem::take(&mut self.top);
+        self.edits.entry((top, top)).or_default().splice(0..0, [head.as_bytes(), &back, b"\n"].concat());
+        self.insert(self.length, &[OWN_FILE, &self.epilogue].concat());
         let (mut text, mut done) = (Vec::new(), 0);
         for ((start, end), replacement) in self.edits {
             text.extend(&source[done..start]);

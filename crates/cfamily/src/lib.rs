@@ -1,10 +1,11 @@
-//! The C front end: it lowers each directive and the code under it to IR, and rewrites the host source to call that.
+//! The C and C++ front end: it lowers each directive and the code under it to IR, and rewrites the host source to call that.
 //!
 //! gcc's preprocessor decides what the program says. Its output is cut into [`lines`], whose directives become
 //! [`pragma`]s. libclang parses a [`reading`] of those lines in which each directive is a call, so that it types the
 //! clauses too. [`walk`] finds the calls, [`lower`] makes the IR, and [`host`] edits gcc's own text.
 
 mod clang;
+mod cxx;
 mod errors;
 mod host;
 mod lines;
@@ -35,6 +36,7 @@ pub struct Request<'a> {
     pub path: &'a Path,
     /// Preprocessed with [`PREPROCESSOR_FLAGS`].
     pub source: &'a [u8],
+    pub is_cxx: bool,
     /// The gcc that preprocessed it.
     pub compiler: &'a Path,
     /// The user's flags for gcc. Those that change the language or the search for system headers are used.
@@ -50,7 +52,7 @@ pub struct Request<'a> {
 
 pub struct Translation {
     pub module: Module,
-    /// Preprocessed C, for `gcc -x cpp-output`. `None` if the file has no directives, and after an error.
+    /// Preprocessed text, for gcc. `None` if the file has no directives, and after an error.
     pub host_source: Option<Vec<u8>>,
 }
 
@@ -84,7 +86,7 @@ fn read(request: &Request, always: bool, diagnostics: &mut Diagnostics) -> Resul
     let mut module = Module::default();
     let mut lines = lines::split(request.source, request.path, &mut module.sources);
     neighbours::choose(&mut lines, request);
-    let mut host = HostSource::new(request.source, &lines, request.unit);
+    let mut host = HostSource::new(request.source, &lines, request.unit, request.is_cxx);
     let first = lines.iter().find(|line| line.is_ours());
     let mut taken = Vec::new();
     let is_needed = first.is_some() || always;
@@ -92,7 +94,7 @@ fn read(request: &Request, always: bool, diagnostics: &mut Diagnostics) -> Resul
         diagnostics.emit(errors::NestedTooDeeply { span });
     } else if is_needed {
         let pragmas = pragma::parse_all(&lines, request.compiler, &module.sources, diagnostics);
-        let reading = Reading::new(&lines, &pragmas, diagnostics);
+        let reading = Reading::new(&lines, &pragmas, request.is_cxx, diagnostics);
         match (Library::load()?.parse(&reading.text, &reading.arguments(request.flags)), first) {
             (Some(parsed), _) => {
                 let program = Program::new(&lines, &pragmas, &reading, &parsed, diagnostics);

@@ -118,6 +118,8 @@ pub fn tokens(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
                 }
                 bytes.len().min(at + 1)
             }
+            // A quote may separate a number's digits.
+            b'0'..=b'9' => bytes.iter().take_while(|byte| is_word(byte) || **byte == b'\'').count(),
             _ => bytes.iter().take_while(|byte| is_word(byte)).count().max(1),
         };
         bytes.split_off(..length)

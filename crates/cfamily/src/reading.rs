@@ -18,6 +18,7 @@ use crate::pragma::Pragma;
 
 #[derive(Default)]
 pub struct Reading {
+    pub is_cxx: bool,
     pub text: Vec<u8>,
     /// Where each line that was kept starts in the text, with its index.
     pub starts: Vec<(usize, usize)>,
@@ -38,16 +39,19 @@ enum Part<'a> {
 /// Where the next directive stands.
 #[derive(Default)]
 struct Position {
+    /// Those of namespaces and of `extern "C"` do not count.
     braces: usize,
+    /// A brace that came now would open one of those.
+    is_namespace_head: bool,
     /// An `if`, a loop or a construct is waiting for its statement.
     is_body: bool,
 }
 
 impl Reading {
-    pub fn new(lines: &[Line], pragmas: &[Pragma], diagnostics: &mut Diagnostics) -> Self {
+    pub fn new(lines: &[Line], pragmas: &[Pragma], is_cxx: bool, diagnostics: &mut Diagnostics) -> Self {
         let parts = fold_headers(lines);
         let hidden = names_to_hide(lines, &parts, pragmas);
-        let mut reading = Reading { text: b"int __gangway(int, ...);\n".to_vec(), ..Reading::default() };
+        let mut reading = Reading { text: b"int __gangway(int, ...);\n".to_vec(), is_cxx, ..Reading::default() };
         let (mut position, mut waiting_macros) = (Position::default(), Vec::new());
         reading.hide(&hidden);
         for part in parts {
@@ -65,7 +69,7 @@ impl Reading {
             reading.starts.push((reading.text.len(), index));
             match line.kind {
                 LineKind::Code => {
-                    position.pass(line.bytes);
+                    position.pass(line.bytes, is_cxx);
                     reading.push(&[line.bytes]);
                 }
                 LineKind::OtherPragma if line.rest.starts_with(b"pack") => reading.push(&[line.bytes]),
@@ -99,7 +103,7 @@ impl Reading {
     /// For clang, given gcc's.
     pub fn arguments(&self, flags: &[OsString]) -> Vec<OsString> {
         let folders = self.folders.iter().map(|folder| OsString::from_vec([b"-idirafter", &folder[..]].concat()));
-        clang_arguments(flags).into_iter().chain(folders).collect()
+        clang_arguments(flags, self.is_cxx).into_iter().chain(folders).collect()
     }
 
     fn hide(&mut self, names: &BTreeSet<&[u8]>) {
@@ -108,7 +112,9 @@ impl Reading {
 
     fn mark(&mut self, number: usize, pragma: &Pragma, position: &mut Position, diagnostics: &mut Diagnostics) {
         let (name, span) = (pragma.directive.name, pragma.directive.span);
-        let arguments: String = pragma.pieces.iter().map(|piece| format!(", ({piece})")).collect();
+        // An object of a class cannot be passed through `...`.
+        let argument = |piece| if self.is_cxx { format!(", ((void) ({piece}), 0)") } else { format!(", ({piece})") };
+        let arguments: String = pragma.pieces.iter().map(argument).collect();
         let call = format!("__gangway(0{arguments})");
         let governs = name.takes_block() || name.takes_loop() || name == Name::Atomic;
         if position.braces == 0 {
@@ -154,9 +160,15 @@ impl Reading {
 }
 
 impl Position {
-    fn pass(&mut self, code: &[u8]) {
+    fn pass(&mut self, code: &[u8], is_cxx: bool) {
         for token in tokens(code) {
-            self.braces = (self.braces + usize::from(token == b"{")).saturating_sub(usize::from(token == b"}"));
+            let opens = token == b"{" && !self.is_namespace_head;
+            self.braces = (self.braces + usize::from(opens)).saturating_sub(usize::from(token == b"}"));
+            self.is_namespace_head = match token {
+                b"namespace" | b"\"C\"" | b"\"C++\"" => is_cxx && self.braces == 0,
+                b"{" | b";" | b"(" | b"=" => false,
+                _ => self.is_namespace_head,
+            };
             self.is_body = !matches!(token, b"{" | b"}" | b";" | b":");
         }
     }
@@ -207,7 +219,7 @@ fn names_to_hide<'a>(lines: &'a [Line], parts: &[Part], pragmas: &'a [Pragma]) -
 }
 
 /// Of gcc's flags, those that change the language or where system headers are found.
-fn clang_arguments(flags: &[OsString]) -> Vec<OsString> {
+fn clang_arguments(flags: &[OsString], is_cxx: bool) -> Vec<OsString> {
     const PATHS: &[&str] = &["-I", "-isystem", "-idirafter", "-iquote", "-isysroot", "--sysroot"];
     const LANGUAGE: &[&str] = &[
         "-std=",
@@ -220,11 +232,14 @@ fn clang_arguments(flags: &[OsString]) -> Vec<OsString> {
         "-fpack-struct",
         "-fms-extensions",
     ];
+    let (language, standard) = if is_cxx { ("-xc++", "-std=gnu++17") } else { ("-xc", "-std=gnu17") };
     let mut arguments =
-        ["-xc", "-std=gnu17", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking"].map(OsString::from).to_vec();
+        [language, standard, "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking"].map(OsString::from).to_vec();
     let mut flags = flags.iter();
     while let Some(flag) = flags.next() {
-        if PATHS.iter().chain(LANGUAGE).any(|prefix| flag.as_bytes().starts_with(prefix.as_bytes())) {
+        // gcc only warns of another language's standard.
+        let is_foreign = flag.as_bytes().starts_with(b"-std=") && flag.as_bytes().contains(&b'+') != is_cxx;
+        if PATHS.iter().chain(LANGUAGE).any(|prefix| flag.as_bytes().starts_with(prefix.as_bytes())) && !is_foreign {
             arguments.push(flag.clone());
         }
         if PATHS.iter().any(|option| flag == option) {

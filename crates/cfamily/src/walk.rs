@@ -10,12 +10,16 @@ use crate::lower::{self, DeviceAddress, Surroundings, Unit};
 use crate::program::Site;
 
 /// Returns the compute constructs, as ranges of gcc's text.
-pub fn lower_file(unit: &mut Unit) -> Vec<Range<usize>> {
+pub fn lower_file<'a>(unit: &mut Unit<'_, 'a>) -> Vec<Range<usize>> {
     let program = unit.program;
+    let is_exported = |function: Cursor<'a>| {
+        let is_everywhere = program.is_cxx && (function.is_inline() || program.is_instance(function));
+        function.kind() == Kind::Function && function.is_external() && !is_everywhere
+    };
     let (mut taken, mut orphans, mut declares) = (Vec::new(), Vec::new(), Vec::new());
     for &function in &program.definitions {
         let around = Surroundings { function, directives: declares, device_addresses: Vec::new() };
-        let mut walker = Walker { unit, around, taken: &mut taken, orphans: &mut orphans };
+        let mut walker = Walker { unit, around, lambda: None, taken: &mut taken, orphans: &mut orphans };
         walker.visit(function);
         declares = walker.around.directives;
     }
@@ -23,25 +27,50 @@ pub fn lower_file(unit: &mut Unit) -> Vec<Range<usize>> {
         unit.diagnostics.emit(report);
     }
     for &function in &program.definitions {
-        if function.is_external() && program.routines.contains_key(&function.name()) {
+        if is_exported(function) && program.routine_of(function).is_some() {
             unit.export_routine(function);
         }
     }
+    if program.is_cxx {
+        trap_unvisited(unit);
+        unit.finish_cxx();
+    }
     for (function, site) in orphans {
-        if !unit.is_routine(function) {
+        if !unit.reached_loops.contains(&site.line.range.start) && program.routine_of(function).is_none() {
             let place = "outside compute constructs, the functions that they call, and `routine`s";
             unit.diagnostics.emit(IdleDirective { span: site.directive.span, name: Name::Loop, place });
         }
     }
-    for &function in program.definitions.iter().filter(|function| function.is_external() && function.name() != "main") {
+    for &function in program.definitions.iter().filter(|function| is_exported(**function) && function.name() != "main")
+    {
         unit.offer_routine(function);
     }
     taken
 }
 
+/// A directive in a template that nothing instantiates has no launcher. If g++ disagrees, the program must not link.
+fn trap_unvisited(unit: &mut Unit) {
+    const TRAP: &str = "gangway_found_no_instantiation_of_a_directive";
+    for (directive, line) in unit.program.directives() {
+        let name = directive.name;
+        let is_hint = matches!(name, Name::Loop | Name::Atomic | Name::Cache) || directive.is_host_openmp();
+        if !is_hint && !unit.frames.contains_key(&(line.range.start, name == Name::HostData)) {
+            unit.host.declare(&format!("int {TRAP}(void)"));
+            let text = if name.takes_block() || name.takes_loop() {
+                format!("if ({TRAP}());else")
+            } else {
+                format!("{TRAP}();")
+            };
+            unit.host.replace_directive(line, &text);
+        }
+    }
+}
+
 struct Walker<'w, 'u, 'a> {
     unit: &'w mut Unit<'u, 'a>,
     around: Surroundings<'a>,
+    /// The `operator()` of the innermost lambda around.
+    lambda: Option<Cursor<'a>>,
     taken: &'w mut Vec<Range<usize>>,
     /// The `loop` directives outside compute constructs, with their functions.
     orphans: &'w mut Vec<(Cursor<'a>, Site<'a>)>,
@@ -53,8 +82,17 @@ impl<'a> Walker<'_, '_, 'a> {
             return;
         }
         let Some(site) = self.unit.program.site(node) else {
-            let outer = self.around.directives.len();
+            let (outer, function, lambda) = (self.around.directives.len(), self.around.function, self.lambda);
+            match (node.kind(), node.ty().tag().and_then(Cursor::call_operator)) {
+                // Each instantiation is a definition of its own.
+                (Kind::Lambda, Some(operator)) if operator.kind() == Kind::FunctionTemplate => return,
+                (Kind::Function, _) if node != function && self.unit.program.is_instance(node) => return,
+                (Kind::Lambda, operator) => self.lambda = operator,
+                (Kind::Function, _) => self.around.function = node,
+                _ => {}
+            }
             node.children().into_iter().for_each(|child| self.visit(child));
+            (self.around.function, self.lambda) = (function, lambda);
             // A `declare` lasts to the end of its block.
             if node.kind() == Kind::Block {
                 let inner = self.around.directives.split_off(outer);
@@ -90,10 +128,12 @@ impl<'a> Walker<'_, '_, 'a> {
                 MisplacedDirective { span, name, rule: "must precede a statement, and not a declaration" }.into()
             );
         }
+        // Another instantiation of a template may have been here, and has then closed the statement.
+        let is_first = !self.unit.frames.contains_key(&site.key());
         let end = site.body.map(|body| program.source_offset(program.statement_end(body) - 1) + 1);
         let (opening, closing) = match name {
             Name::Loop => {
-                self.orphans.push((self.around.function, site.clone()));
+                self.orphans.push((self.lambda.unwrap_or(self.around.function), site.clone()));
                 return Ok(());
             }
             Name::Atomic | Name::Cache | Name::Routine => return Ok(()),
@@ -105,7 +145,7 @@ impl<'a> Walker<'_, '_, 'a> {
             }
             Name::Data | Name::Declare => {
                 let frame = lower::executable(self.unit, &self.around, site)?;
-                let guard = frame.guard(&lower::data_end(self.unit, &self.around, site)?.symbol);
+                let guard = frame.guard(&lower::data_end(self.unit, &self.around, site));
                 match site.directive.openmp.as_ref().and_then(|openmp| openmp.use_device.as_ref()) {
                     Some(directive) => (format!("{{ {guard} {}", self.host_data(&site.with(directive))?), "}}"),
                     None => (if name == Name::Data { format!("{{ {guard}") } else { guard }, "}"),
@@ -124,13 +164,14 @@ impl<'a> Walker<'_, '_, 'a> {
             None => (opening, closing.to_owned()),
         };
         self.unit.host.replace_directive(site.line, &opening);
-        end.into_iter().for_each(|end| self.unit.host.insert(end, &closing));
+        end.into_iter().filter(|_| is_first).for_each(|end| self.unit.host.insert(end, &closing));
         Ok(())
     }
 
     fn host_data(&mut self, site: &Site<'a>) -> Lowered<String> {
+        let is_first = !self.unit.frames.contains_key(&site.key());
         let (frame, addresses) = lower::host_data(self.unit, &self.around, site)?;
-        site.body.into_iter().for_each(|body| self.redirect(body, &addresses));
+        site.body.into_iter().filter(|_| is_first).for_each(|body| self.redirect(body, &addresses));
         self.around.device_addresses.extend(addresses);
         Ok(frame.open_block())
     }

@@ -16,6 +16,7 @@ fn with_request<T>(source: &[u8], openmp: bool, run: impl FnOnce(&Request) -> T)
     run(&Request {
         path: &path,
         source: &output.stdout,
+        is_cxx: false,
         compiler: "gcc".as_ref(),
         flags: &flags,
         openmp,

@@ -12,16 +12,24 @@ use super::{TranslationUnit, Type, main_file_offset, string};
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
-    raw: CXCursor,
+    pub(super) raw: CXCursor,
     unit: PhantomData<&'a TranslationUnit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// Also a member function.
     Function,
     Variable,
     Parameter,
-    /// A typedef, a tag or a static assertion.
+    Field,
+    /// A struct, a union or a class.
+    Class,
+    /// Also `extern "C" {}` and `friend`, which only hold declarations.
+    Namespace,
+    FunctionTemplate,
+    ClassTemplate,
+    /// A typedef, an enumeration or a static assertion.
     OtherDeclaration,
     Name,
     Member,
@@ -45,11 +53,19 @@ pub enum Kind {
     List,
     CompoundLiteral,
     StatementExpression,
+    This,
+    NullPointer,
+    Lambda,
+    /// A variable between a lambda's brackets.
+    Capture,
+    /// With what a message calls it.
+    HostOnly(&'static str),
     OtherExpression,
     Block,
     Declarations,
     If,
     For,
+    RangeFor,
     While,
     Do,
     Switch,
@@ -107,13 +123,33 @@ impl<'a> Cursor<'a> {
         Self { raw, unit: PhantomData }
     }
 
-    fn related(self, raw: CXCursor) -> Option<Self> {
+    pub(super) fn related(self, raw: CXCursor) -> Option<Self> {
         (ask!(clang_isInvalid(raw.kind)) == 0).then_some(Self { raw, ..self })
     }
 
     pub fn kind(self) -> Kind {
         match self.raw.kind {
-            CXCursor_FunctionDecl => Kind::Function,
+            CXCursor_FunctionDecl
+            | CXCursor_CXXMethod
+            | CXCursor_Constructor
+            | CXCursor_Destructor
+            | CXCursor_ConversionFunction => Kind::Function,
+            CXCursor_FieldDecl => Kind::Field,
+            CXCursor_StructDecl | CXCursor_UnionDecl | CXCursor_ClassDecl => Kind::Class,
+            CXCursor_Namespace | CXCursor_LinkageSpec | CXCursor_FriendDecl => Kind::Namespace,
+            CXCursor_FunctionTemplate => Kind::FunctionTemplate,
+            CXCursor_ClassTemplate | CXCursor_ClassTemplatePartialSpecialization => Kind::ClassTemplate,
+            CXCursor_CXXThisExpr => Kind::This,
+            CXCursor_CXXNullPtrLiteralExpr => Kind::NullPointer,
+            CXCursor_LambdaExpr => Kind::Lambda,
+            CXCursor_VariableRef => Kind::Capture,
+            CXCursor_CXXForRangeStmt => Kind::RangeFor,
+            CXCursor_CXXNewExpr => Kind::HostOnly("`new`"),
+            CXCursor_CXXDeleteExpr => Kind::HostOnly("`delete`"),
+            CXCursor_CXXThrowExpr => Kind::HostOnly("throwing an exception"),
+            CXCursor_CXXTryStmt => Kind::HostOnly("catching an exception"),
+            CXCursor_CXXDynamicCastExpr => Kind::HostOnly("`dynamic_cast`"),
+            CXCursor_CXXTypeidExpr => Kind::HostOnly("`typeid`"),
             CXCursor_VarDecl => Kind::Variable,
             CXCursor_ParmDecl => Kind::Parameter,
             CXCursor_DeclRefExpr => Kind::Name,
@@ -122,7 +158,11 @@ impl<'a> Cursor<'a> {
             CXCursor_ArraySubscriptExpr => Kind::Subscript,
             CXCursor_CallExpr => Kind::Call,
             CXCursor_ParenExpr => Kind::Parentheses,
-            CXCursor_CStyleCastExpr => Kind::Cast,
+            CXCursor_CStyleCastExpr
+            | CXCursor_CXXStaticCastExpr
+            | CXCursor_CXXReinterpretCastExpr
+            | CXCursor_CXXConstCastExpr
+            | CXCursor_CXXFunctionalCastExpr => Kind::Cast,
             CXCursor_UnexposedExpr => Kind::Implicit,
             CXCursor_UnaryOperator => unary_kind(ask!(clang_getCursorUnaryOperatorKind(self.raw))),
             CXCursor_BinaryOperator | CXCursor_CompoundAssignOperator => {
@@ -248,6 +288,7 @@ impl<'a> Cursor<'a> {
         self.related(ask!(clang_Cursor_getVarDeclInitializer(self.raw)))
     }
 
+    /// For a call, its arguments.
     pub fn parameters(self) -> Vec<Self> {
         let count = u32::try_from(ask!(clang_Cursor_getNumArguments(self.raw))).unwrap_or(0);
         (0..count).map(|index| self.with(ask!(clang_Cursor_getArgument(self.raw, index)))).collect()

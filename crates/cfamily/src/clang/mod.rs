@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod cursor;
+mod cxx;
 mod types;
 
 use std::ffi::{CStr, CString, OsString};
@@ -13,6 +14,7 @@ use std::ptr;
 use clang_sys::*;
 
 pub use cursor::{Constant, Cursor, Kind, UnaryOperator};
+pub use cxx::TemplateArgument;
 pub use types::{Shape, Type};
 
 use crate::{Libclang, LibclangMissing};

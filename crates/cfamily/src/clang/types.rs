@@ -8,9 +8,9 @@ use super::{Cursor, string};
 
 #[derive(Clone, Copy)]
 pub struct Type<'a> {
-    raw: CXType,
+    pub(super) raw: CXType,
     /// Any cursor of the same translation unit.
-    origin: Cursor<'a>,
+    pub(super) origin: Cursor<'a>,
 }
 
 pub enum Shape<'a> {
@@ -23,8 +23,10 @@ pub enum Shape<'a> {
     /// `float` or `double`.
     Float,
     LongDouble,
+    /// Also `std::complex`, which is laid out alike.
     Complex(Type<'a>),
     Pointer(Type<'a>),
+    Reference(Type<'a>),
     /// With its length, if that is a constant.
     Array(Type<'a>, Option<u64>),
     VariableArray(Type<'a>),
@@ -42,6 +44,7 @@ impl<'a> Type<'a> {
 
     pub fn shape(self) -> Shape<'a> {
         let element = || Self::of(ask!(clang_getElementType(self.raw)), self.origin);
+        let pointee = || Self::of(ask!(clang_getPointeeType(self.raw)), self.origin);
         match self.raw.kind {
             CXType_Void => Shape::Void,
             CXType_Bool => Shape::Bool,
@@ -51,7 +54,9 @@ impl<'a> Type<'a> {
             CXType_Float | CXType_Double => Shape::Float,
             CXType_LongDouble => Shape::LongDouble,
             CXType_Complex => Shape::Complex(element()),
-            CXType_Pointer => Shape::Pointer(Self::of(ask!(clang_getPointeeType(self.raw)), self.origin)),
+            CXType_Pointer => Shape::Pointer(pointee()),
+            CXType_LValueReference | CXType_RValueReference => Shape::Reference(pointee()),
+            CXType_Record if let Some(part) = self.complex_part() => Shape::Complex(part),
             CXType_ConstantArray | CXType_IncompleteArray => {
                 Shape::Array(element(), u64::try_from(ask!(clang_getArraySize(self.raw))).ok())
             }
@@ -61,7 +66,13 @@ impl<'a> Type<'a> {
         }
     }
 
-    fn declaration(self) -> Cursor<'a> {
+    fn complex_part(self) -> Option<Self> {
+        let is_complex = self.declaration().name() == "complex" && self.declaration().is_standard();
+        let part = is_complex.then(|| self.template_arguments().pop())??;
+        part.filter(|part| matches!(part.shape(), Shape::Float | Shape::LongDouble))
+    }
+
+    pub(super) fn declaration(self) -> Cursor<'a> {
         self.origin.with(ask!(clang_getTypeDeclaration(self.raw)))
     }
 
@@ -93,13 +104,18 @@ impl<'a> Type<'a> {
     }
 
     pub fn members(self) -> Vec<Cursor<'a>> {
+        self.visited(|visit, list| ask!(clang_Type_visitFields(self.raw, visit, list)))
+    }
+
+    /// What one of libclang's visits of a record's parts comes to.
+    pub(super) fn visited<T>(self, start: impl FnOnce(CXFieldVisitor, CXClientData) -> T) -> Vec<Cursor<'a>> {
         extern "C" fn push(member: CXCursor, list: CXClientData) -> CXVisitorResult {
             // SAFETY: `list` is the vector below, which nothing else uses during the visit.
             unsafe { (*list.cast::<Vec<CXCursor>>()).push(member) };
             CXVisit_Continue
         }
         let mut list: Vec<CXCursor> = Vec::new();
-        ask!(clang_Type_visitFields(self.raw, push, (&raw mut list).cast()));
+        start(push, (&raw mut list).cast());
         list.into_iter().map(|raw| self.origin.with(raw)).collect()
     }
 }

@@ -39,15 +39,21 @@ impl<'c, 'l, 'u, 'a> Clauses<'c, 'l, 'u, 'a> {
     /// The variable without its section.
     pub(super) fn object(&mut self, variable: &Variable) -> Lowered<Operand> {
         let base = self.site.base(variable);
-        let is_constant =
-            base.kind() == Kind::Name && base.referenced().is_some_and(|named| named.kind() == Kind::OtherDeclaration);
-        let is_named =
-            matches!(base.kind(), Kind::Name | Kind::Member | Kind::Subscript | Kind::Unary(_)) && !is_constant;
+        let is_constant = base.kind() == Kind::Name
+            && base
+                .referenced()
+                .is_some_and(|named| named.kind() == Kind::OtherDeclaration && base.evaluate().is_some());
+        let is_named = matches!(
+            base.kind(),
+            Kind::Name | Kind::Member | Kind::Subscript | Kind::Unary(_) | Kind::This | Kind::Call
+        ) && !is_constant;
         let outer = std::mem::replace(&mut self.lowerer.span, variable.span);
-        let object = is_named.then(|| self.lowerer.collect(|this| this.object(base)));
+        let object = is_named.then(|| self.lowerer.collect(|this| this.clause_object(base, variable)));
         self.lowerer.span = outer;
         match object.transpose()? {
-            Some((effects, object)) if effects.is_empty() && (object.ty.is_array() || object.expr.is_place()) => {
+            Some((effects, object))
+                if effects.is_empty() && (object.ty.element().is_some() || object.expr.is_place()) =>
+            {
                 Ok(object)
             }
             Some((effects, _)) if !effects.is_empty() => {
@@ -119,6 +125,7 @@ impl<'c, 'l, 'u, 'a> Clauses<'c, 'l, 'u, 'a> {
     pub(super) fn private(&mut self, variable: &Variable) -> Lowered<Operand> {
         let base = self.site.base(variable);
         let name = base.name();
+        self.lowerer.check_destructor(base.ty())?;
         if variable.bounds.is_empty() && !matches!(base.ty().shape(), Shape::Array(..) | Shape::VariableArray(_)) {
             let ty = self.lowerer.value_type(base.ty());
             let has_extents = ty.element().is_some_and(|element| element.count().is_none());
@@ -187,13 +194,21 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
 
     fn condition(&mut self, piece: &Piece) -> Lowered<Expr> {
         let node = self.site.value(*piece);
-        let Some(Captures { frame, .. }) = self.lowerer.captures.as_ref().filter(|_| self.by_host) else {
+        if !self.by_host {
             return self.lowerer.condition(node);
-        };
-        let word = frame.word(frame.words.len());
-        let (value, guard) = match self.lowerer.constant(node).map(truth) {
+        }
+        let text = format!("!!({})", self.site.text(*piece));
+        // In a template, what is constant here may not be in the instantiation that shares the guard.
+        let (value, guard) = match self.lowerer.constant(node).map(truth).filter(|_| !self.lowerer.unit.program.is_cxx)
+        {
             Some(constant) => (constant.clone(), u8::from(constant == Expr::bool(true)).to_string()),
-            None => (truth(self.lowerer.capture_value(format!("!!({})", self.site.text(*piece)))), word),
+            None => {
+                let value = self.lowerer.capture_value(text);
+                let word = |Captures { frame, list, .. }: &Captures| {
+                    Some(frame.word(list.iter().position(|it| Some(it.var) == value.as_var())?))
+                };
+                (truth(value.clone()), self.lowerer.captures.as_ref().and_then(word).unwrap_or_default())
+            }
         };
         self.guard = self.site.directive.name.compute_kind().is_none().then_some(guard);
         Ok(value)
@@ -220,7 +235,9 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
             holder,
             device_base: None,
         };
-        let holder = (is_pointer && (base.kind() != Kind::Name || is_attachment || is_static_pointer))
+        let holder = (is_pointer
+            && object.expr.is_place()
+            && (!matches!(base.kind(), Kind::Name | Kind::This | Kind::Call) || is_attachment || is_static_pointer))
             .then(|| object.expr.clone());
         let ignores_bounds = is_attachment || matches!(action, Action::DevicePointer | Action::Lookup);
         if object.ty.element().is_some()
@@ -281,6 +298,15 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
 }
 
 impl<'a> Lowerer<'_, '_, 'a> {
+    /// `this` with no section stands for the object, and a container for its elements.
+    fn clause_object(&mut self, base: Cursor<'a>, variable: &Variable) -> Lowered<Operand> {
+        if base.kind() == Kind::This && variable.bounds.is_empty() {
+            return self.this();
+        }
+        let object = self.object(base)?;
+        Ok(self.view(&object)?.unwrap_or(object))
+    }
+
     /// Binds each name to a fresh variable, and gives their declarations. A loop's `index` is private already.
     pub(super) fn privatize(
         &mut self,

@@ -9,6 +9,7 @@ use super::types::CType;
 use super::variables::Captures;
 use super::{Lowerer, Unit};
 use crate::clang::{Cursor, Kind, Shape};
+use crate::errors::Unsupported;
 use crate::host::Frame;
 use crate::pragma::Variable;
 use crate::program::Site;
@@ -82,15 +83,25 @@ fn launcher<'a>(
     lower: impl FnOnce(&mut Lowerer<'_, '_, 'a>) -> Lowered<Block>,
 ) -> Lowered<Frame> {
     let directive = site.directive;
-    let frame = Frame { symbol: unit.host.new_symbol(), ..Frame::default() };
+    let (symbol, key) = (unit.host.new_symbol(), site.key());
+    let mut frame =
+        unit.frames.entry(key).or_insert_with(|| Frame { symbol: symbol.clone(), ..Frame::default() }).clone();
+    frame.prototype = unit.host.declare_launcher(&symbol);
+    let Some(callee) = unit.support.callee(unit.program, around.function, &frame.symbol, &symbol) else {
+        let what = "a template whose instantiations differ only in an unnamed or a template argument".into();
+        return Err(Unsupported { span: directive.span, what }.into());
+    };
+    frame.callee = callee;
     let is_synchronous_compute = directive.name.compute_kind().is_some() && directive.asynchronous.is_none();
     let mut lowerer = Lowerer::new(unit, around.function.name(), directive.span, FunctionKind::Startup);
-    lowerer.captures =
-        Some(Captures { around, frame, list: Vec::new(), variables: Vec::new(), is_synchronous_compute });
+    let unused = |_| Capture::new(lowerer.function.add_var("", Type::I64, directive.span), Passing::Value);
+    let (spare, list) = ((0..frame.words.len()).collect(), frame.words.iter().map(unused).collect());
+    lowerer.captures = Some(Captures { around, frame, list, spare, variables: Vec::new(), is_synchronous_compute });
     let body = lower(&mut lowerer)?;
     let Captures { frame, list: captures, .. } = lowerer.captures.expect("a launcher keeps its captures");
-    let kind = FunctionKind::Launcher { symbol: frame.symbol.clone(), captures };
+    let kind = FunctionKind::Launcher { symbol, captures };
     lowerer.unit.module.functions.add(Function { kind, body, ..lowerer.function });
+    lowerer.unit.frames.insert(key, frame.clone());
     Ok(frame)
 }
 
@@ -99,8 +110,18 @@ pub fn executable<'a>(unit: &mut Unit<'_, 'a>, around: &Surroundings<'a>, site: 
     launcher(unit, around, site, |lowerer| site.directive.statements(&mut Clauses::on_host(lowerer, site)))
 }
 
-pub fn data_end<'a>(unit: &mut Unit<'_, 'a>, around: &Surroundings<'a>, site: &Site<'a>) -> Lowered<Frame> {
-    launcher(unit, around, site, |_| Ok(vec![site.directive.end_statement()]))
+/// It takes nothing from the host, so all instantiations of a template share it.
+pub fn data_end<'a>(unit: &mut Unit<'_, 'a>, around: &Surroundings<'a>, site: &Site<'a>) -> Frame {
+    let add = || {
+        let symbol = unit.host.new_symbol();
+        let kind = FunctionKind::Launcher { symbol: symbol.clone(), captures: Vec::new() };
+        let body = vec![site.directive.end_statement()];
+        unit.module
+            .functions
+            .add(Function { body, ..Function::new(around.function.name(), site.directive.span, kind) });
+        Frame { prototype: unit.host.declare_launcher(&symbol), symbol, ..Frame::default() }
+    };
+    unit.ends.entry(site.line.range.start).or_insert_with(add).clone()
 }
 
 /// `declare` or `update` outside functions.
@@ -136,7 +157,8 @@ pub fn host_data<'a>(
         walk_stmts_mut(&mut statements, &mut |stmt| {
             let StmtKind::Data(DataDirective { items, .. }) = &mut stmt.kind else { return };
             for (item, data) in items.iter_mut().zip(&site.directive.data) {
-                let (base, holder) = (site.base(&data.var), format!("{}_address", lowerer.unit.host.new_symbol()));
+                let (base, holder) =
+                    (site.base(&data.var), format!("gangway_address_{}_{}", site.line.range.start, addresses.len()));
                 let is_parameter =
                     base.kind() == Kind::Name && base.referenced().is_some_and(|named| named.kind() == Kind::Parameter);
                 let is_array = matches!(base.ty().shape(), Shape::Array(..) | Shape::VariableArray(_));

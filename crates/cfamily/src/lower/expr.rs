@@ -66,11 +66,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 self.emit(StmtKind::If { condition, then, otherwise });
                 Ok(())
             }
-            Kind::Comma | Kind::Parentheses | Kind::Cast | Kind::Unary(UnaryOperator::Identity) => {
+            Kind::Cast => node.operands().pop().map_or(Ok(()), |operand| self.effect(operand)),
+            Kind::Comma | Kind::Parentheses | Kind::Unary(UnaryOperator::Identity) => {
                 node.operands().into_iter().try_for_each(|operand| self.effect(operand))
             }
             _ => match node.converted() {
                 Some(inner) => self.effect(inner),
+                None if node.kind() == Kind::Implicit && node.text() == b"void()" => Ok(()),
                 None => self.value(node).map(drop),
             },
         }
@@ -79,7 +81,19 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// The place that an expression names, or its value if it names none.
     pub(super) fn object(&mut self, node: Cursor<'a>) -> Lowered<Operand> {
         match node.kind() {
+            _ if let Some(element) = self.context.element.clone().filter(|_| self.is_range_element(node)) => {
+                Ok(element)
+            }
             Kind::Name => self.variable(node),
+            Kind::This => self.this().map(|object| object.address(self.span)),
+            Kind::NullPointer => Ok(Operand::plain(Expr::i64(0))),
+            Kind::Lambda => self.lambda(node),
+            Kind::Member if self.unit.program.is_cxx => self.cxx_member(node),
+            Kind::List => {
+                self.check_destructor(node.ty())?;
+                let ty = self.value_type(node.ty());
+                self.local("", ty, Some(node))
+            }
             Kind::Parentheses => self.object(self.operands::<1>(node)?[0]),
             Kind::Subscript => {
                 let [left, right] = self.operands(node)?;
@@ -100,7 +114,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Comma => {
                 let [first, second] = self.operands(node)?;
                 self.effect(first)?;
-                self.value(second)
+                if self.unit.program.is_cxx { self.object(second) } else { self.value(second) }
             }
             Kind::Call => self.call(node)?.map_or_else(|| self.refuse("using the result of this call"), Ok),
             Kind::SizeOf => self.variable_size(node),
@@ -131,6 +145,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let Some(inner) = (if is_written { node.operands().pop() } else { node.converted() }) else {
             return self.unexposed(node);
         };
+        if self.unit.program.is_cxx
+            && let Some(object) = self.cxx_cast(node, inner)?
+        {
+            return Ok(object);
+        }
         let value = self.value(inner)?;
         let ty = self.value_type(node.ty()).decayed();
         // The operand knows more than clang's type: its variable extents, and which array it is part of.
@@ -141,6 +160,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     fn unexposed(&mut self, node: Cursor<'a>) -> Lowered<Operand> {
+        // C++'s `T()`.
+        if matches!(node.ty().shape(), Shape::Pointer(_)) && node.operands().is_empty() && node.text().ends_with(b"()")
+        {
+            let ty = self.value_type(node.ty());
+            return Ok(Operand::new(Expr::int(0, ty.leaf()), ty));
+        }
         // What clang puts in place of an expression that uses a broken declaration.
         if matches!(node.ty().shape(), Shape::Other) {
             return Err(self.unit.program.blame(self.span).into());
@@ -153,7 +178,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let condition = self.condition(condition)?;
         let mut branch = |node| self.collect(|this| this.value(node));
         let ((mut then, first), (mut otherwise, second)) = (branch(then)?, branch(otherwise)?);
-        let ty = first.ty.clone().decayed();
+        let is_class = matches!(node.ty().shape(), Shape::Record { .. });
+        let ty = if is_class { self.value_type(node.ty()) } else { first.ty.clone().decayed() };
         let (first, second) = (self.convert(first, &ty)?, self.convert(second, &ty)?);
         if then.is_empty() && otherwise.is_empty() {
             return Ok(Operand::new(Expr::select(condition, first, second), ty));
@@ -207,7 +233,13 @@ fn depth(ty: &CType) -> usize {
 fn has_effects(node: Cursor) -> bool {
     node.any(&mut |node| match node.kind() {
         Kind::Assign(_) | Kind::Unary(UnaryOperator::Step { .. }) | Kind::StatementExpression => true,
-        Kind::Call => !node.name().starts_with("__builtin_"),
+        Kind::Call => !node.name().starts_with("__builtin_") && !is_library_constant(node),
         _ => false,
     }) && node.stripped().kind() != Kind::SizeOf
+}
+
+/// Such as `std::numeric_limits<double>::max()`: it has nothing that it could change.
+fn is_library_constant(call: Cursor) -> bool {
+    call.parameters().is_empty()
+        && call.referenced().is_some_and(|function| function.is_standard() && !function.has_this())
 }

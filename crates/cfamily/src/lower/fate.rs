@@ -1,6 +1,6 @@
 //! What the host's code may do with a variable that a compute construct uses.
 
-use crate::clang::{Cursor, Kind, Shape, UnaryOperator};
+use crate::clang::{Cursor, Kind, Shape, Type, UnaryOperator};
 use crate::program::Program;
 
 /// One automatic variable, seen from one construct.
@@ -27,9 +27,12 @@ impl<'p, 'a> Fate<'p, 'a> {
         let below = |node: &Cursor<'a>| node.children().into_iter().find(holds_construct);
         let outside = |node: &Cursor| node.range().is_some_and(|range| range.start < start);
         let path: Vec<Cursor> = std::iter::successors(Some(function), below).take_while(outside).collect();
-        let is_plain = !variable.has_static_storage()
-            && !variable.children().iter().any(|child| child.is_attribute())
-            && !function.any(&mut |node| node.kind() == Kind::Label);
+        let is_own =
+            !variable.has_static_storage() && !variable.ty().is_reference() && variable.parent() == Some(function);
+        // A `cleanup` function, and a class's methods, see it with no mention of its name.
+        let is_watched = variable.children().iter().any(|child| child.is_attribute())
+            || program.is_cxx && element_type(variable.ty()).tag().is_some();
+        let is_plain = is_own && !is_watched && !function.any(&mut |node| node.kind() == Kind::Label);
         is_plain.then_some(Self { program, variable: variable.canonical(), path })
     }
 
@@ -157,7 +160,10 @@ impl<'a> Escape<'_, '_, 'a> {
 
     /// Whether this use of the name ends in a load or a store.
     fn is_harmless(&self, name: Cursor<'a>, around: &[Cursor<'a>]) -> bool {
-        let (mut inner, mut is_pointer) = (name, self.is_about_target);
+        let (mut inner, mut is_pointer, is_cxx) = (name, self.is_about_target, self.fate.program.is_cxx);
+        if around.iter().any(|outer| outer.kind() == Kind::Lambda) {
+            return false;
+        }
         for &outer in around.iter().rev() {
             match outer.kind() {
                 Kind::Parentheses => {}
@@ -165,14 +171,25 @@ impl<'a> Escape<'_, '_, 'a> {
                 Kind::Subscript | Kind::Member | Kind::Unary(UnaryOperator::Dereference) => is_pointer = false,
                 Kind::SizeOf => return true,
                 _ if is_pointer => return false,
-                Kind::Implicit => return true,
-                Kind::Assign(_) | Kind::Unary(UnaryOperator::Step { .. }) => return true,
-                _ => return false,
+                // In C++ these may give the object itself, to which a reference can be bound.
+                Kind::Implicit if is_cxx && (outer.ty().is_const() || outer.ty().tag().is_some()) => {}
+                Kind::Assign(_) | Kind::Unary(UnaryOperator::Step { .. }) | Kind::Comma if is_cxx => {}
+                Kind::Implicit | Kind::Assign(_) | Kind::Unary(UnaryOperator::Step { .. }) => return true,
+                kind => {
+                    return matches!(
+                        kind,
+                        Kind::Block | Kind::For | Kind::If | Kind::While | Kind::Case | Kind::Default
+                    );
+                }
             }
             inner = outer;
         }
         false
     }
+}
+
+fn element_type(ty: Type) -> Type {
+    if let Shape::Array(element, _) | Shape::VariableArray(element) = ty.shape() { element_type(element) } else { ty }
 }
 
 fn is_array(node: Cursor) -> bool {

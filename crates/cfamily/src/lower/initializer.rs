@@ -4,13 +4,14 @@ use std::iter::Peekable;
 use std::vec::IntoIter;
 
 use gangway_directives::Lowered;
-use gangway_ir::{Expr, ExprKind, Loop, Stmt, StmtKind, Type};
+use gangway_ir::{Expr, ExprKind, MathFn, Stmt, StmtKind, Type};
 
 use super::Lowerer;
 use super::expr::string_bytes;
 use super::operand::Operand;
 use super::types::{CType, MemberAccess};
 use crate::clang::{Cursor, Kind, Shape};
+use crate::cxx::traits;
 
 /// The scalars and records that an initializer sets, with their values.
 #[derive(Default)]
@@ -18,6 +19,8 @@ struct Settings {
     list: Vec<(Operand, Operand)>,
     /// Something is left out, and so is zero.
     has_gaps: bool,
+    /// The objects whose parts from an index on are left out. In C++ those may have initializers of their own.
+    unfinished: Vec<(Operand, usize)>,
 }
 
 type Items<'a> = Peekable<IntoIter<Cursor<'a>>>;
@@ -30,6 +33,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             self.clear(object.clone())?;
         }
         settings.list.into_iter().try_for_each(|(place, value)| self.store(&place, value))?;
+        settings.unfinished.into_iter().try_for_each(|(object, index)| self.finish(object, index))?;
         // `T x; x = v;` becomes `T x = v;`, which may move past what `v` needs.
         if let Some((var, Stmt { kind: StmtKind::Assign { place, value }, .. })) =
             object.expr.as_var().zip(self.block.last())
@@ -70,11 +74,27 @@ impl<'a> Lowerer<'_, '_, 'a> {
     fn take(&mut self, object: &Operand, items: &mut Items<'a>, settings: &mut Settings) -> Lowered<()> {
         let Some(&item) = items.peek() else { return Ok(()) };
         let is_aggregate = matches!(object.ty, CType::Array(..) | CType::Plain(Type::Record(_)));
+        if let (Kind::List, Type::Complex { part_bytes }, &[real, imaginary]) =
+            (item.kind(), &object.expr.ty, &item.operands()[..])
+        {
+            items.next();
+            let parts =
+                [self.number(real)?, self.number(imaginary)?].map(|it| it.cast(Type::Float { bytes: *part_bytes }));
+            settings.list.push((
+                object.clone(),
+                Operand::plain(Expr::math(MathFn::Complex, parts.to_vec(), object.expr.ty.clone())),
+            ));
+            return Ok(());
+        }
         if item.kind() == Kind::List {
             items.next();
             let mut inner = item.operands().into_iter().peekable();
             settings.has_gaps |= inner.peek().is_none();
-            let is_one = !is_aggregate || inner.peek().is_some_and(|first| string_for(object, *first).is_some());
+            let is_copy =
+                |first: &Cursor<'a>| self.unit.class_of(&object.ty).is_some_and(|class| class.is_same(first.ty()));
+            let is_one = !is_aggregate
+                || inner.peek().is_some_and(is_copy)
+                || inner.peek().is_some_and(|first| string_for(object, *first).is_some());
             return if is_one {
                 self.take(object, &mut inner, settings)
             } else {
@@ -108,11 +128,18 @@ impl<'a> Lowerer<'_, '_, 'a> {
         settings: &mut Settings,
     ) -> Lowered<()> {
         let (mut index, count) = (0, self.part_count(object)?);
+        let class = self.unit.class_of(&object.ty);
+        if class.is_some_and(|class| !class.bases().is_empty()) && items.peek().is_some() {
+            return self.refuse("a list of values for a class that has a base");
+        }
         while let Some(&item) = items.peek() {
             match designation(item) {
                 Some((designators, value)) if is_braced => {
                     items.next();
                     settings.has_gaps = true;
+                    if class.is_some_and(traits::has_default_code) {
+                        return self.refuse("a designator for a class whose members have initializers");
+                    }
                     let mut part = object.clone();
                     for (level, &designator) in designators.iter().enumerate() {
                         let designated = self.designated(&part, designator)?;
@@ -128,14 +155,42 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 }
                 None if index < count => {
                     let part = self.part(object, index)?;
-                    self.take(&part, items, settings)?;
+                    if self.declaration_of(object, index).is_some_and(|field| field.ty().is_reference()) {
+                        items.next();
+                        let referent = self.lvalue(item)?;
+                        settings.list.push((part, self.address_of(referent)));
+                    } else {
+                        self.take(&part, items, settings)?;
+                    }
                 }
                 _ => break,
             }
             index += 1;
         }
         settings.has_gaps |= index < count;
+        settings.unfinished.extend((index < count && self.unit.program.is_cxx).then(|| (object.clone(), index)));
         Ok(())
+    }
+
+    fn declaration_of(&self, object: &Operand, index: usize) -> Option<Cursor<'a>> {
+        let CType::Plain(Type::Record(id)) = object.ty else { return None };
+        Some(self.unit.members[&id].get(index)?.declaration)
+    }
+
+    /// Runs the constructors and the default initializers of the parts from `first` on.
+    fn finish(&mut self, object: Operand, first: usize) -> Lowered<()> {
+        let class =
+            self.unit.class_of(&CType::Plain(object.ty.leaf())).filter(|class| traits::has_default_code(*class));
+        match class {
+            None => Ok(()),
+            Some(class) if first == 0 && !object.ty.is_array() => self.construct_by_default(&object, class),
+            Some(_) => {
+                (first..self.part_count(&object)?).try_for_each(|index| match self.declaration_of(&object, index) {
+                    Some(field) => self.field_by_default(&object, field),
+                    None => self.part(&object, index).and_then(|element| self.finish(element, 0)),
+                })
+            }
+        }
     }
 
     fn designated(&mut self, object: &Operand, designator: Cursor<'a>) -> Lowered<usize> {
@@ -173,15 +228,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     /// Sets all of an object to zero.
-    fn clear(&mut self, object: Operand) -> Lowered<()> {
+    pub(super) fn clear(&mut self, object: Operand) -> Lowered<()> {
         match &object.ty {
-            CType::Array(_, extent) => {
-                let (extent, index) = (extent.clone().unwrap_or(Expr::i64(0)), self.declare_temporary(Type::I64, None));
-                let element = self.element(object, index.clone())?;
-                let (body, ()) = self.collect(|this| this.clear(element))?;
-                self.block.extend(index.as_var().map(|var| Loop::counting(var, extent, body).at(self.span)));
-                Ok(())
-            }
+            CType::Array(..) => self.for_each_element(object, |this, element, _| this.clear(element)),
             CType::Plain(Type::Record(id)) => (0..self.unit.members[id].len())
                 .try_for_each(|index| self.part(&object, index).and_then(|member| self.clear(member))),
             _ => self.store(&object, Operand::plain(Expr::i64(0))),

@@ -7,18 +7,20 @@ use gangway_ir::*;
 
 use super::Lowerer;
 use super::clauses::Clauses;
-use super::operand::root_var;
+use super::operand::{Operand, root_var};
 use crate::clang::{Cursor, Kind};
 use crate::errors::{MisplacedDirective, UncountedLoop};
 use crate::program::{ForLoop, Site};
 
 /// The three parts between a `for`'s parentheses.
-struct Header {
-    init: Block,
+pub struct Header<'a> {
+    pub init: Block,
     /// What the condition needs first.
-    test: Block,
-    condition: Expr,
-    step: Block,
+    pub test: Block,
+    pub condition: Expr,
+    pub step: Block,
+    /// The variable of a range-`for`, and the element that it is made from.
+    pub element: Option<(Cursor<'a>, Operand)>,
 }
 
 /// `var op limit`, with `var += step`.
@@ -35,7 +37,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         while let (Kind::Block, [only]) = (node.kind(), &node.children()[..]) {
             node = *only;
         }
-        if node.kind() != Kind::For {
+        if !matches!(node.kind(), Kind::For | Kind::RangeFor) {
             let (span, name) = (site.directive.span, site.directive.name);
             return Err(MisplacedDirective { span, name, rule: "must precede a `for` loop" }.into());
         }
@@ -43,7 +45,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         self.for_loop(node, Some(site))
     }
 
-    pub(super) fn for_loop(&mut self, node: Cursor<'a>, site: Option<&Site<'a>>) -> Lowered<()> {
+    fn header(&mut self, node: Cursor<'a>) -> Lowered<(Header<'a>, Cursor<'a>)> {
         let Some(ForLoop { init, condition, step, body }) = self.unit.program.for_loop(node) else {
             return self.refuse("this `for` loop of a system header");
         };
@@ -51,12 +53,17 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let (test, condition) =
             self.collect(|this| condition.map_or(Ok(Expr::bool(true)), |test| this.condition(test)))?;
         let (step, ()) = self.collect(|this| step.map_or(Ok(()), |step| this.effect(step)))?;
-        let header = Header { init, test, condition, step };
+        Ok((Header { init, test, condition, step, element: None }, body))
+    }
+
+    pub(super) fn for_loop(&mut self, node: Cursor<'a>, site: Option<&Site<'a>>) -> Lowered<()> {
+        let (header, body) = if node.kind() == Kind::RangeFor { self.range_header(node)? } else { self.header(node)? };
         match site.and_then(|site| Some((site, site.directive.looping.as_ref()?))) {
             Some((site, looping)) => self.directed_loop(site, looping, header, body),
             None => {
-                let body = self.body(body);
-                self.plain_loop(header, body, self.governed_loops.contains(&node.range()));
+                let body = self.iteration(&header, body)?;
+                let is_governed = header.element.is_some() || self.governed_loops.contains(&node.range());
+                self.plain_loop(header, body, is_governed);
                 Ok(())
             }
         }
@@ -82,7 +89,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         &mut self,
         site: &Site<'a>,
         looping: &crate::pragma::Loop,
-        header: Header,
+        header: Header<'a>,
         body: Cursor<'a>,
     ) -> Lowered<()> {
         let span = self.span;
@@ -95,10 +102,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let index = counter.as_ref().ok().map(|counter| &counter.var);
         let private = self.privatize(site, &looping.private, index);
         let governed = std::mem::replace(&mut self.governed_loops, governed_loops(body, depth - 1));
-        let body = self.body(body);
+        let body = self.iteration(&header, body);
         self.governed_loops = governed;
         self.bindings = outer;
-        let counter = counter?;
+        let (body, counter) = (body?, counter?);
         if assigns(&body, &counter.var) {
             return Err(uncounted("its body changes the index").into());
         }
@@ -151,7 +158,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             return false;
         }
         any_stmt(body, |stmt| match &stmt.kind {
-            StmtKind::Call { .. } => is_memory(read),
+            StmtKind::Call { function, .. } => is_memory(read) && self.may_store(*function),
             StmtKind::Loop(inner) => read.as_var() == Some(inner.var),
             StmtKind::Assign { place, .. } | StmtKind::Atomic { place, .. } => {
                 match (root_var(read), root_var(place)) {
@@ -161,6 +168,18 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             _ => false,
         })
+    }
+
+    /// Whether the routine may write anything but its own variables.
+    fn may_store(&self, routine: FunctionId) -> bool {
+        let Function { kind, body, .. } = &self.unit.module.functions[routine];
+        !matches!(kind, FunctionKind::Routine(Routine { is_defined: true, .. }))
+            || any_stmt(body, |stmt| match &stmt.kind {
+                StmtKind::Assign { place, .. } | StmtKind::Atomic { place, .. } => root_var(place).is_none(),
+                // Following only later routines keeps this from going round in a circle.
+                StmtKind::Call { function, .. } => function.index() <= routine.index() || self.may_store(*function),
+                _ => false,
+            })
     }
 
     /// By C's rules of aliasing.
@@ -184,7 +203,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 }
 
-impl Header {
+impl Header<'_> {
     /// Or why there is none.
     fn counter(&self) -> Result<Counter, &'static str> {
         let [Stmt { kind: StmtKind::Assign { place: var, value }, .. }] = &self.step[..] else {

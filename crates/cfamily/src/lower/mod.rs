@@ -3,6 +3,7 @@
 mod calls;
 mod clauses;
 mod constructs;
+mod cxx;
 mod expr;
 mod extended;
 mod fate;
@@ -21,16 +22,17 @@ mod variables;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use gangway_diagnostics::{Diagnostics, Span};
+use gangway_diagnostics::{Diagnostics, Report, Span};
 use gangway_directives::Lowered;
 use gangway_ir::{Block, Expr, Function, FunctionId, FunctionKind, Label, Module, RecordId, Stmt, StmtKind, VarId};
 
 pub use constructs::{DeviceAddress, Surroundings, compute, data_end, executable, host_data, startup};
 pub use openmp::declare_target;
 
-use crate::clang::Cursor;
+use crate::clang::{self, Cursor};
+use crate::cxx::Support;
 use crate::errors::Unsupported;
-use crate::host::HostSource;
+use crate::host::{Frame, HostSource};
 use crate::program::Program;
 use operand::Operand;
 use types::Member;
@@ -43,12 +45,26 @@ pub struct Unit<'u, 'a> {
     pub diagnostics: &'u mut Diagnostics,
     module: &'u mut Module,
     records: HashMap<Cursor<'a>, RecordId>,
-    members: HashMap<RecordId, Vec<Member>>,
+    members: HashMap<RecordId, Vec<Member<'a>>>,
+    /// In C++, the class of each record.
+    classes: HashMap<RecordId, clang::Type<'a>>,
     globals: HashMap<Cursor<'a>, Operand>,
     /// By symbol.
     routines: HashMap<String, FunctionId>,
     /// The routine at hand may never be used, so the host source must not change for it.
     is_offering: bool,
+    /// By [`crate::program::Site::key`]. A template's instantiations share one, as they share the host's text.
+    pub frames: HashMap<(usize, bool), Frame>,
+    /// The same for the end of a data region.
+    ends: HashMap<usize, Frame>,
+    /// The starts of the lines of the `loop` directives that device code has reached.
+    pub reached_loops: HashSet<usize>,
+    /// The calls that led to the routine at hand, outermost first.
+    calls: Vec<(Span, String)>,
+    support: Support<'a>,
+    unexpandable: cxx::Unexpandable<'a>,
+    /// The C++ functions whose symbols may not be unique.
+    private_functions: Vec<Cursor<'a>>,
 }
 
 impl<'u, 'a> Unit<'u, 'a> {
@@ -58,8 +74,51 @@ impl<'u, 'a> Unit<'u, 'a> {
         host: &'u mut HostSource,
         diagnostics: &'u mut Diagnostics,
     ) -> Self {
-        let (records, members, globals, routines) = Default::default();
-        Self { program, host, diagnostics, module, records, members, globals, routines, is_offering: false }
+        let (records, members, classes, globals, routines, frames, ends) = Default::default();
+        let (is_offering, reached_loops, calls, support, unexpandable, private_functions) = Default::default();
+        Self {
+            program,
+            host,
+            diagnostics,
+            module,
+            records,
+            members,
+            classes,
+            globals,
+            routines,
+            is_offering,
+            frames,
+            ends,
+            reached_loops,
+            calls,
+            support,
+            unexpandable,
+            private_functions,
+        }
+    }
+
+    /// Reports a mistake in device code, with the calls that led there.
+    fn report(&mut self, mut report: Box<Report>) {
+        let mut seen = vec![report.span];
+        for (span, name) in self.calls.iter().rev() {
+            if !seen.contains(span) {
+                seen.push(*span);
+                report.labels.push((*span, format!("`{name}` is called here")));
+            }
+        }
+        if let Some((_, name)) = self.calls.iter().find(|(span, _)| *span == report.span) {
+            report.help.push(format!("this comes from the call of `{name}`"));
+        }
+        self.diagnostics.emit(report);
+    }
+
+    /// Completes the host source, once all device code is lowered.
+    pub fn finish_cxx(&mut self) {
+        let shared: Vec<clang::Type> =
+            self.module.records.ids().filter_map(|id| self.classes.get(&id).copied()).collect();
+        if let Err(report) = std::mem::take(&mut self.support).finish(self.program, &shared, self.host) {
+            self.diagnostics.emit(report);
+        }
     }
 }
 
@@ -91,6 +150,9 @@ struct Lowerer<'l, 'u, 'a> {
     /// The labels of the innermost `switch`.
     cases: Vec<jumps::Case>,
     has_narrowed: bool,
+    context: cxx::Context,
+    /// In a routine, the function that it is made from.
+    source: Option<Cursor<'a>>,
 }
 
 impl<'l, 'u, 'a> Lowerer<'l, 'u, 'a> {
@@ -112,6 +174,8 @@ impl<'l, 'u, 'a> Lowerer<'l, 'u, 'a> {
             label_count: 0,
             cases: Vec::new(),
             has_narrowed: false,
+            context: cxx::Context::default(),
+            source: None,
         }
     }
 
@@ -152,8 +216,11 @@ impl<'l, 'u, 'a> Lowerer<'l, 'u, 'a> {
     }
 
     fn refuse_node<T>(&self, node: Cursor) -> Lowered<T> {
-        let text = node.range().map(|range| String::from_utf8_lossy(self.unit.program.text(range)));
-        let words: Vec<&str> = text.iter().flat_map(|text| text.split_whitespace()).collect();
+        if let clang::Kind::HostOnly(what) = node.kind() {
+            return self.refuse(what);
+        }
+        let text = String::from_utf8_lossy(node.text());
+        let words: Vec<&str> = text.split_whitespace().collect();
         self.refuse(if words.is_empty() { "this code".into() } else { format!("`{:.60}`", words.join(" ")) })
     }
 }

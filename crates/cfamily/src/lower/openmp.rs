@@ -112,8 +112,9 @@ impl Governed<Piece, Variable> for Construct<'_, '_, '_, '_> {
 
     fn device_number(&mut self, is_host: bool) -> Expr {
         let routine = if is_host { "gangway_omp_get_initial_device" } else { "gangway_omp_get_default_device" };
+        let prototype = self.lowerer.unit.host.declare(&format!("int {routine}(void)"));
         let before = self.lowerer.captures.iter_mut().map(|captures| &mut captures.frame.before);
-        before.for_each(|before| *before += &format!("extern int {routine}(void); "));
+        before.for_each(|before| *before += &prototype);
         self.lowerer.capture_value(format!("{routine}()"))
     }
 }

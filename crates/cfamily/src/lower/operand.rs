@@ -126,17 +126,26 @@ impl Lowerer<'_, '_, '_> {
     }
 
     /// As by a cast.
-    pub(super) fn convert(&self, value: Operand, to: &CType) -> Lowered<Expr> {
+    pub(super) fn convert(&mut self, mut value: Operand, to: &CType) -> Lowered<Expr> {
+        if let Some(base) =
+            self.unit.class_of(to).filter(|_| value.ty != *to && self.unit.class_of(&value.ty).is_some())
+        {
+            let part = self.local("", to.clone(), None)?;
+            self.copy_class(&part, value, base)?;
+            value = part;
+        }
+        let from = value.ty.clone();
         let wanted = match to {
             CType::Opaque { .. } => return self.refuse_type(to),
             CType::Extended { value, .. } => value.clone(),
             _ => to.clone().decayed().leaf(),
         };
-        let value = value.into_expr(self.span);
+        let value = self.unit.moved(value.into_expr(self.span), &from, to);
         Ok(match (&value.ty, wanted) {
             (from, wanted) if *from == wanted => value,
             (Type::Record(_), _) | (_, Type::Record(_)) => return self.refuse("a cast to a union"),
             (_, Type::Bool) => truth(value),
+            (Type::Int { .. }, wanted @ Type::Pointer(_)) if value.as_int() == Some(0) => Expr::int(0, wanted),
             (from, wanted) if from.is_pointer() != wanted.is_pointer() => value.cast(Type::I64).cast(wanted),
             (_, wanted) => value.cast(wanted),
         })

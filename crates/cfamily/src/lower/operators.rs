@@ -6,7 +6,7 @@ use gangway_ir::{BinaryOp, Expr, MathFn, Stmt, StmtKind, Type, UnaryOp};
 use super::Lowerer;
 use super::operand::Operand;
 use super::types::{CType, narrowed};
-use crate::clang::{Cursor, UnaryOperator};
+use crate::clang::{Cursor, Kind, UnaryOperator};
 
 impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn unary(&mut self, node: Cursor<'a>, op: UnaryOperator) -> Lowered<Operand> {
@@ -16,7 +16,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             UnaryOperator::Identity => return self.object(operand),
             UnaryOperator::Dereference => return self.value(operand).and_then(|pointer| self.target(pointer)),
             UnaryOperator::Address => {
-                let object = self.object(operand)?;
+                let object = self.lvalue(operand)?;
                 if narrowed(operand.ty()).is_some() && matches!(object.ty, CType::Plain(_)) {
                     return self.refuse("the address of a `long double` variable");
                 }
@@ -60,7 +60,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         Ok(result)
     }
 
-    fn apply(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Lowered<Operand> {
+    pub(super) fn apply(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Lowered<Operand> {
         let result = match (left.ty.element(), right.ty.element()) {
             (None, None) => arithmetic(op, left.expr, right.expr),
             (None, _) if op == BinaryOp::Add => return self.apply(op, right, left),
@@ -85,21 +85,57 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     pub(super) fn assignment(&mut self, node: Cursor<'a>, op: Option<BinaryOp>, is_used: bool) -> Lowered<Operand> {
         let [left, right] = self.operands(node)?;
-        let (place, mut value) = (self.assignable(left)?, self.value(right)?);
+        if let Kind::Unary(part @ (UnaryOperator::Real | UnaryOperator::Imaginary)) = left.stripped().kind() {
+            return self.part_assignment(left.stripped(), part == UnaryOperator::Real, op, right);
+        }
+        // C++ works out the value first, and its result is the object itself.
+        let is_cxx = self.unit.program.is_cxx;
+        let (mut value, (effects, mut place)) = (self.value(right)?, self.collect(|this| this.assignable(left))?);
+        if is_cxx && !effects.is_empty() && !value.ty.is_array() {
+            value.expr = self.snapshot(value.expr);
+        }
+        self.block.extend(effects);
+        if is_cxx && is_used {
+            place = self.pinned(place)?;
+        }
         if let Some(op) = op {
             let old = self.load(place.clone())?;
             value = self.apply(op, old, value)?;
         }
-        if is_used {
+        if is_used && !is_cxx {
             value = self.keep(value, &place.ty)?;
         }
         self.store(&place, value.clone())?;
-        Ok(value)
+        Ok(if is_cxx { place } else { value })
+    }
+
+    /// `__real__ z op= value`
+    fn part_assignment(
+        &mut self,
+        part: Cursor<'a>,
+        is_real: bool,
+        op: Option<BinaryOp>,
+        value: Cursor<'a>,
+    ) -> Lowered<Operand> {
+        let (place, value) = (self.assignable(self.operands::<1>(part)?[0])?, self.number(value)?);
+        let whole = self.load(place.clone())?.expr;
+        let Type::Complex { part_bytes } = whole.ty else { return self.refuse_node(part) };
+        let ty = Type::Float { bytes: part_bytes };
+        let mut parts = [MathFn::Real, MathFn::Imag].map(|part| Expr::math(part, vec![whole.clone()], ty.clone()));
+        let changed = &mut parts[usize::from(!is_real)];
+        let value = self.snapshot(op.map_or(value.clone(), |op| arithmetic(op, changed.clone(), value)).cast(ty));
+        *changed = value.clone();
+        self.store(&place, Operand::plain(Expr::math(MathFn::Complex, parts.to_vec(), whole.ty)))?;
+        Ok(Operand::plain(value))
     }
 
     /// `++` and `--`. `is_postfix` is `None` if the result is not used.
     pub(super) fn step(&mut self, node: Cursor<'a>, op: BinaryOp, is_postfix: Option<bool>) -> Lowered<Operand> {
-        let place = self.assignable(self.operands::<1>(node)?[0])?;
+        let mut place = self.assignable(self.operands::<1>(node)?[0])?;
+        let gives_object = self.unit.program.is_cxx && is_postfix == Some(false);
+        if gives_object {
+            place = self.pinned(place)?;
+        }
         let mut old = self.load(place.clone())?;
         if is_postfix == Some(true) {
             old = self.keep(old, &place.ty)?;
@@ -109,15 +145,21 @@ impl<'a> Lowerer<'_, '_, 'a> {
             new = self.keep(new, &place.ty)?;
         }
         self.store(&place, new.clone())?;
-        Ok(if is_postfix == Some(true) { old } else { new })
+        Ok(if is_postfix == Some(true) {
+            old
+        } else if gives_object {
+            place
+        } else {
+            new
+        })
     }
 
     fn assignable(&mut self, node: Cursor<'a>) -> Lowered<Operand> {
-        let object = self.object(node)?;
+        let object = self.lvalue(node)?;
         if object.ty.is_array() {
             return self.refuse("assigning a pointer that is private with a section");
         }
-        if object.expr.is_place() { Ok(object) } else { self.refuse("assigning to a part of a complex number") }
+        if object.expr.is_place() { Ok(object) } else { self.refuse_node(node) }
     }
 
     /// The value as an object of type `ty` would hold it, safe from the store that follows.

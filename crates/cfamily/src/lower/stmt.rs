@@ -14,7 +14,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let inner = self.span_of(node);
         let outer = std::mem::replace(&mut self.span, inner);
         if let Err(report) = self.try_statement(node) {
-            self.unit.diagnostics.emit(report);
+            self.unit.report(report);
         }
         self.span = outer;
     }
@@ -23,7 +23,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn body(&mut self, node: Cursor<'a>) -> Block {
         let outer = std::mem::take(&mut self.block);
         let statements = if node.kind() == Kind::Block { node.children() } else { vec![node] };
-        statements.into_iter().for_each(|statement| self.statement(statement));
+        let errors = self.unit.error_count();
+        for statement in statements {
+            // One mistake says enough about code that is not the user's, or that no device may ever run.
+            if self.unit.error_count() == errors || (statement.range().is_some() && !self.unit.is_offering) {
+                self.statement(statement);
+            }
+        }
         std::mem::replace(&mut self.block, outer)
     }
 
@@ -37,18 +43,18 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 self.emit(StmtKind::Scope(body));
             }
             (Kind::Declarations, declarations) => {
-                let variables = declarations.iter().filter(|declaration| declaration.kind() == Kind::Variable);
                 // Each is declared even if one before it is refused, or its uses would be errors too.
-                let results: Vec<Lowered<()>> = variables.map(|&variable| self.declaration(variable)).collect();
+                let results: Vec<Lowered<()>> = declarations.iter().map(|&it| self.any_declaration(it)).collect();
                 results.into_iter().collect::<Lowered<()>>()?;
             }
+            (Kind::If, _) if self.unit.program.is_cxx => self.cxx_if(node)?,
             (Kind::If, &[condition, then, ref otherwise @ ..]) => {
                 let condition = self.condition(condition);
                 let then = self.body(then);
                 let otherwise = otherwise.iter().flat_map(|&otherwise| self.body(otherwise)).collect();
                 self.emit(StmtKind::If { condition: condition?, then, otherwise });
             }
-            (Kind::For, _) => self.for_loop(node, None)?,
+            (Kind::For | Kind::RangeFor, _) => self.for_loop(node, None)?,
             (Kind::While, &[condition, body]) => self.while_loop(condition, body)?,
             (Kind::Do, &[body, condition]) => self.do_loop(body, condition)?,
             (Kind::Switch, &[selector, body]) => self.switch(selector, body)?,
@@ -82,6 +88,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
             _ => return Err(IllegalJump { span: self.span }.into()),
         };
         let value = match (value, result) {
+            (Some(value), Some(_)) if let Some(source) = self.source.filter(|_| self.unit.program.is_cxx) => {
+                return self.cxx_return(value, source.result_type());
+            }
             (Some(value), Some(ty)) => Some(self.number(value)?.cast(ty)),
             (None, Some(_)) => return self.refuse("`return` with no value, in a function that has a result,"),
             (value, None) => value.map_or(Ok(()), |value| self.effect(value)).map(|()| None)?,
@@ -95,7 +104,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
         site.directive.check_for_device()?;
         match (name, site.body) {
             (Name::OpenMp(_), _) => return self.openmp_directive(site),
-            (Name::Loop, Some(body)) => return self.governed_loop(site, body),
+            (Name::Loop, Some(body)) => {
+                self.unit.reached_loops.insert(site.line.range.start);
+                return self.governed_loop(site, body);
+            }
             (Name::Atomic, Some(body)) => return self.atomic(site, body),
             (Name::Compute(_) | Name::Combined(_), _) => {
                 return Err(NestedCompute { span, outer: self.function.span }.into());

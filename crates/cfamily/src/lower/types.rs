@@ -5,6 +5,7 @@ use gangway_ir::{Expr, Field, Record, RecordId, Type};
 
 use super::{Lowerer, Unit};
 use crate::clang::{self, Cursor, Shape};
+use crate::cxx::closure::{self, Captured};
 use crate::errors::LongDoubleNarrowed;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +27,9 @@ pub enum CType {
     },
 }
 
-pub struct Member {
+pub struct Member<'a> {
+    pub declaration: Cursor<'a>,
+    /// Unique in its record, where a base has a member of the same name too.
     pub name: String,
     pub ty: CType,
     pub offset: u64,
@@ -93,7 +96,7 @@ impl<'a> Unit<'_, 'a> {
             Shape::Complex(part) if matches!(part.shape(), Shape::Float) => {
                 CType::Plain(Type::Complex { part_bytes: bytes / 2 })
             }
-            Shape::Pointer(pointee) => CType::Pointer(Box::new(self.object_type(pointee))),
+            Shape::Pointer(pointee) | Shape::Reference(pointee) => CType::Pointer(Box::new(self.object_type(pointee))),
             Shape::Array(element, length) => {
                 CType::Array(Box::new(self.object_type(element)), length.map(|length| Expr::i64(length as i64)))
             }
@@ -129,48 +132,72 @@ impl<'a> Unit<'_, 'a> {
         // It is known before its members are, since they may point to it.
         let id = self.module.records.add(Record { name, bytes, alignment, fields: Vec::new(), is_descriptor: false });
         self.records.insert(declaration.canonical(), id);
-        let mut members = Vec::new();
-        self.add_members(id, ty, 0, is_union, &mut members);
+        self.classes.extend(self.program.is_cxx.then_some((id, ty)));
+        let mut found = all_members(ty, 0, is_union);
+        found.sort_by_key(|(_, offset, _)| *offset);
+        let captures = if declaration.is_closure() { closure::captures(declaration) } else { Vec::new() };
+        let mut members: Vec<Member> = Vec::new();
+        for (member, offset, overlaps) in found {
+            let mut name = captures.iter().find(|it| it.field == member).map_or_else(|| member.name(), Captured::name);
+            while members.iter().any(|earlier| earlier.name == name) {
+                name += "_";
+            }
+            members.push(self.add_member(id, member, name, offset, overlaps));
+        }
         self.members.insert(id, members);
         id
     }
 
-    fn add_members(
+    fn add_member(
         &mut self,
         id: RecordId,
-        ty: clang::Type<'a>,
-        start: u64,
+        declaration: Cursor<'a>,
+        name: String,
+        offset: u64,
         overlaps: bool,
-        members: &mut Vec<Member>,
-    ) {
-        for member in ty.members() {
-            let offset = start + member.member_offset().unwrap_or(0) / 8;
-            if let (true, Shape::Record { is_union, .. }) = (member.ty().is_anonymous_record(), member.ty().shape()) {
-                self.add_members(id, member.ty(), offset, overlaps || is_union, members);
-                continue;
+    ) -> Member<'a> {
+        let (ty, records) = (self.object_type(declaration.ty()), &self.module.records);
+        let alignment = ty.leaf().alignment(records);
+        let count = ty.count().and_then(|count| count.as_int()).unwrap_or(0) as u64;
+        // An empty C++ member may share its place with another.
+        let is_taken = records[id]
+            .fields
+            .last()
+            .is_some_and(|it| it.offset + it.ty.bytes(records) * it.count.unwrap_or(1) > offset);
+        let record = &mut self.module.records[id];
+        let access = if declaration.bit_width().is_some() {
+            MemberAccess::Refused("the bit-field")
+        } else if !offset.is_multiple_of(alignment) || alignment > record.alignment {
+            MemberAccess::Refused("the unaligned member")
+        } else if overlaps || is_taken || count == 0 {
+            MemberAccess::Offset
+        } else {
+            record.fields.push(Field {
+                name: name.clone(),
+                ty: ty.leaf(),
+                offset,
+                count: ty.is_array().then_some(count),
+            });
+            MemberAccess::Field(record.fields.len() - 1)
+        };
+        Member { declaration, name, ty, offset, access }
+    }
+}
+
+/// With those of its bases and unnamed members: each with its offset, and whether it is in a union.
+fn all_members(ty: clang::Type<'_>, start: u64, overlaps: bool) -> Vec<(Cursor<'_>, u64, bool)> {
+    let bases = ty.bases().into_iter().filter_map(|(base, offset)| Some(all_members(base, start + offset?, overlaps)));
+    let mut members: Vec<_> = bases.flatten().collect();
+    for member in ty.members() {
+        let offset = start + member.member_offset().unwrap_or(0) / 8;
+        match member.ty().shape() {
+            Shape::Record { is_union, .. } if member.ty().is_anonymous_record() => {
+                members.extend(all_members(member.ty(), offset, overlaps || is_union));
             }
-            let (name, ty) = (member.name(), self.object_type(member.ty()));
-            let alignment = ty.leaf().alignment(&self.module.records);
-            let count = ty.count().and_then(|count| count.as_int()).unwrap_or(0) as u64;
-            let record = &mut self.module.records[id];
-            let access = if member.bit_width().is_some() {
-                MemberAccess::Refused("the bit-field")
-            } else if !offset.is_multiple_of(alignment) || alignment > record.alignment {
-                MemberAccess::Refused("the unaligned member")
-            } else if overlaps || count == 0 {
-                MemberAccess::Offset
-            } else {
-                record.fields.push(Field {
-                    name: name.clone(),
-                    ty: ty.leaf(),
-                    offset,
-                    count: ty.is_array().then_some(count),
-                });
-                MemberAccess::Field(record.fields.len() - 1)
-            };
-            members.push(Member { name, ty, offset, access });
+            _ => members.push((member, offset, overlaps)),
         }
     }
+    members
 }
 
 /// What stands for a real or complex `long double`.

@@ -8,6 +8,7 @@ use super::constructs::Surroundings;
 use super::operand::Operand;
 use super::types::{CType, narrowed, written_sizes};
 use crate::clang::{Cursor, Kind, Shape, UnaryOperator};
+use crate::cxx::closure;
 use crate::host::Frame;
 use crate::lines::tokens;
 
@@ -16,6 +17,8 @@ pub struct Captures<'l, 'a> {
     pub around: &'l Surroundings<'a>,
     pub frame: Frame,
     pub list: Vec<Capture>,
+    /// The words that an earlier instantiation of the template has asked for, and this one has not.
+    pub spare: Vec<usize>,
     /// The declaration of each variable that came in.
     pub variables: Vec<(Cursor<'a>, Operand)>,
     /// The launcher is a compute construct that is done when it returns.
@@ -25,16 +28,32 @@ pub struct Captures<'l, 'a> {
 impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn variable(&mut self, name: Cursor<'a>) -> Lowered<Operand> {
         let Some(declaration) = name.referenced() else { return self.refuse_node(name) };
+        self.named(declaration, Some(name))
+    }
+
+    /// `mention` is how the code at hand writes it.
+    pub(super) fn named(&mut self, declaration: Cursor<'a>, mention: Option<Cursor<'a>>) -> Lowered<Operand> {
         if declaration.is_invalid() {
             return Err(self.unit.program.blame(self.span).into());
         }
-        if !matches!(declaration.kind(), Kind::Variable | Kind::Parameter) {
-            return self.refuse(format!("a pointer to the function `{}`", name.name()));
+        if declaration.kind() == Kind::Function {
+            return self.refuse(format!("a pointer to the function `{}`", declaration.name()));
         }
         if let Some(known) = self.known(declaration.canonical()) {
             return Ok(known.clone());
         }
-        let operand = self.capture_variable(declaration)?;
+        if let Some(captured) = self.captured(declaration)? {
+            return Ok(captured);
+        }
+        // A lambda that captures nothing has nothing to copy.
+        let declared = declaration.ty().referent();
+        if self.captures.is_none()
+            && declared.tag().is_some_and(|class| class.is_closure() && declared.members().is_empty())
+        {
+            let ty = self.unit.object_type(declared);
+            return self.local("", ty, None);
+        }
+        let operand = self.capture_variable(declaration, mention)?;
         self.captures
             .iter_mut()
             .for_each(|captures| captures.variables.push((declaration.canonical(), operand.clone())));
@@ -59,7 +78,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let object = self.local(&declaration.name(), ty, None)?;
         // The name is bound first, since its initializer may use it.
         self.bindings.insert(declaration.canonical(), object.clone());
-        declaration.initializer().map_or(Ok(()), |value| self.initialize(&object, value))
+        self.check_destructor(declaration.ty())?;
+        declaration.initializer().map_or(Ok(()), |value| self.construct(&object, value, declaration.ty()))
     }
 
     /// Declares a variable or an array.
@@ -87,13 +107,24 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let (name, ty) = (definition.name(), self.unit.object_type(definition.ty()));
         let is_table = definition.ty().is_const() && !matches!(self.function.kind, gangway_ir::FunctionKind::Startup);
         let table = definition.initializer().filter(|_| is_table).and_then(|value| self.constant_table(&ty, value));
+        if let Some(value) = self.compile_time_value(definition).filter(|_| table.is_none() && is_table) {
+            let copy = self.local(&name, ty, None)?;
+            return self.construct(&copy, value, definition.ty()).map(|()| copy);
+        }
         let storage = match table {
+            _ if definition.ty().is_reference() => {
+                return self.refuse(format!("the reference `{name}`, which is no parameter,"));
+            }
             Some(literals) => GlobalStorage::Constant(literals),
             None if !definition.has_static_storage() => return self.refuse(format!("`{name}`")),
             None if definition.is_thread_local() => return self.refuse(format!("the thread-local variable `{name}`")),
             None if definition.is_external() => GlobalStorage::Symbol(definition.symbol()),
             None if definition.has_linkage() && !self.unit.is_offering => {
-                GlobalStorage::Symbol(self.unit.host.export(&name))
+                GlobalStorage::Symbol(self.unit.host.export(&if self.unit.program.is_cxx {
+                    definition.symbol()
+                } else {
+                    name.clone()
+                }))
             }
             None => return self.refuse(format!("the `static` local variable `{name}`")),
         };
@@ -102,12 +133,24 @@ impl<'a> Lowerer<'_, '_, 'a> {
         Ok(operand)
     }
 
+    /// The initializer of a `constexpr` variable, which the host may not store at all.
+    fn compile_time_value(&self, variable: Cursor<'a>) -> Option<Cursor<'a>> {
+        let mut head = tokens(variable.text_between(variable.extent()[0], variable.position()));
+        variable.initializer().filter(|_| self.unit.program.is_cxx && head.any(|word| word == b"constexpr"))
+    }
+
     /// Adds a word, which the host computes as `text`.
     pub(super) fn capture(&mut self, name: &str, ty: Type, passing: Passing, is_declared: bool, text: String) -> Expr {
         let var = self.function.add_var(name, ty, self.span);
         if let Some(captures) = &mut self.captures {
-            captures.list.push(Capture { is_declared, ..Capture::new(var, passing) });
-            captures.frame.words.push(text);
+            let capture = Capture { is_declared, ..Capture::new(var, passing) };
+            match captures.spare.iter().position(|&word| captures.frame.words[word] == text) {
+                Some(at) => captures.list[captures.spare.remove(at)] = capture,
+                None => {
+                    captures.list.push(capture);
+                    captures.frame.words.push(text);
+                }
+            }
         }
         self.function.read(var)
     }
@@ -116,19 +159,23 @@ impl<'a> Lowerer<'_, '_, 'a> {
         self.capture("", Type::I64, Passing::Value, false, text)
     }
 
-    fn capture_variable(&mut self, declaration: Cursor<'a>) -> Lowered<Operand> {
+    fn capture_variable(&mut self, declaration: Cursor<'a>, mention: Option<Cursor<'a>>) -> Lowered<Operand> {
+        let (is_cxx, declared) = (self.unit.program.is_cxx, declaration.ty().referent());
         let Some(around) = self.captures.as_ref().map(|captures| captures.around) else {
             return self.global(declaration);
         };
         let name = declaration.name();
         let text = around.device_addresses.iter().rfind(|address| address.is_all_of(declaration));
-        let text = text.map_or(name.clone(), |address| address.object(&name));
+        let qualified = mention.filter(|_| is_cxx && declaration.has_static_storage());
+        let written = qualified.map_or(name.clone(), |it| String::from_utf8_lossy(it.text()).replace('\n', " "));
+        let text = text.map_or(written, |address| address.object(&name));
         self.drop_register(declaration);
-        if let Some(ty) = narrowed(declaration.ty()) {
+        if let Some(ty) = narrowed(declared) {
             return self.capture_narrowed(declaration, ty);
         }
-        let mut ty = self.unit.object_type(declaration.ty());
-        if let (Kind::Parameter, CType::Array(element, extent)) = (declaration.kind(), &mut ty) {
+        let mut ty = self.unit.object_type(declared);
+        let is_by_value = declaration.kind() == Kind::Parameter && !declaration.ty().is_reference();
+        if let (true, CType::Array(element, extent)) = (is_by_value, &mut ty) {
             let size = || stable_size(around.function, declaration).and_then(Cursor::range);
             let size = || size().map(|range| String::from_utf8_lossy(self.unit.program.text(range)).into_owned());
             *extent = extent.clone().or_else(|| size().map(|text| self.capture_value(text)));
@@ -136,14 +183,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 ty = CType::Pointer(element.clone());
             }
         }
-        self.measure(&mut ty, declaration.ty(), &name);
+        self.measure(&mut ty, declared, &name);
         let is_declared = around.naming(declaration.canonical()).next().is_some();
         let (passing, text) = match ty.is_array() {
-            true => (Passing::Array(ty.count().map(|count| Section::contiguous(Expr::i64(0), count))), text),
+            // The text must hold for every instantiation of a template, where this may be no array.
+            true => (
+                Passing::Array(ty.count().map(|count| Section::contiguous(Expr::i64(0), count))),
+                if is_cxx && !is_by_value { format!("&{text}") } else { text },
+            ),
+            false if is_cxx && declared.tag().is_some() => (Passing::Address, format!("__builtin_addressof({text})")),
             false => (Passing::Address, format!("&{text}")),
         };
+        let text = if is_cxx && closure::is_pack(declaration) { closure::pack_address(declaration) } else { text };
         let expr = self.capture(&name, ty.clone().decayed().leaf(), passing, is_declared, text);
-        if ty.is_array() && declaration.kind() == Kind::Variable {
+        if ty.is_array() && declaration.kind() == Kind::Variable && !declaration.ty().is_reference() {
             self.arrays.extend(expr.as_var());
         }
         Ok(Operand::new(expr, ty))
@@ -170,8 +223,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
         };
         let (copy, narrow) =
             (format!("{}_{name}", frame.symbol), if ty.is_float() { "double" } else { "double _Complex" });
-        frame.before += &format!("{narrow} {copy} = {name}; ");
-        if !declaration.ty().is_const() {
+        let is_new = !frame.before.contains(&format!(" {copy} = "));
+        frame.before.extend(is_new.then(|| format!("{narrow} {copy} = {name}; ")));
+        if is_new && !declaration.ty().referent().is_const() {
             frame.after += &format!("if ({copy} != ({narrow}) {name}) {name} = {copy}; ");
         }
         self.warn_of_narrowing();

@@ -8,7 +8,7 @@ use gangway_diagnostics::Diagnostics;
 use gangway_fortran::{DefaultKinds, SourceForm};
 use gangway_ir::Module;
 
-use super::{Job, cxx, indented};
+use super::{Job, indented};
 use crate::error::{Error, OnPath, Result};
 use crate::gcc::Gcc;
 use crate::language::Input;
@@ -50,12 +50,11 @@ impl Job<'_> {
             return Ok(Preprocessed { text: fs::read(&self.path).on("read", &self.path)?, warnings: vec![] });
         }
         let flags: &[&str] = match self.kind.language {
-            Language::C => gangway_cfamily::PREPROCESSOR_FLAGS,
-            Language::Cxx => &[],
+            Language::C | Language::Cxx => gangway_cfamily::PREPROCESSOR_FLAGS,
             Language::Fortran => &["-cpp"],
         };
         let mut gcc = self.user_compiler()?.arg("-E").args(flags).args(self.original());
-        if self.kind.language == Language::C {
+        if self.kind.language != Language::Fortran {
             gcc = gcc.args(self.dependency_flags());
         }
         let output = gcc.capture()?;
@@ -68,23 +67,19 @@ impl Job<'_> {
 
     pub(super) fn translate(&self, text: &[u8], unit: &str, diagnostics: &mut Diagnostics) -> Result<Translation> {
         match self.kind.language {
-            Language::C => self.translate_c(text, unit, diagnostics),
+            Language::C | Language::Cxx => self.translate_c(text, unit, diagnostics),
             Language::Fortran => self.translate_fortran(text, unit, diagnostics),
-            Language::Cxx => {
-                let mut module = Module::default();
-                cxx::refuse_directives(&self.path, text, &mut module.sources, diagnostics);
-                Ok(Translation { module, host_source: None })
-            }
         }
     }
 
     fn translate_c(&self, source: &[u8], unit: &str, diagnostics: &mut Diagnostics) -> Result<Translation> {
         let mut flags: Vec<OsString> = self.options.words(&[Role::General, Role::Everywhere]).cloned().collect();
-        flags.extend(build::search_flags(&[Language::C])?.into_iter().map(OsString::from));
+        flags.extend(build::search_flags(&[self.kind.language])?.into_iter().map(OsString::from));
         flags.extend(cuda_libraries::header_flags(self.options)?);
         let request = gangway_cfamily::Request {
             path: &self.path,
             source,
+            is_cxx: self.kind.language == Language::Cxx,
             compiler: &PathBuf::from(Gcc::program(Language::C)),
             flags: &flags,
             openacc: self.options.models.openacc,

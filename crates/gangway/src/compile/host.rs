@@ -66,6 +66,7 @@ impl Job<'_> {
     fn compile_rewritten(&self, text: &[u8], preprocessor_warnings: &[u8], output: &Path) -> Result<()> {
         let is_fortran = self.kind.language == Language::Fortran;
         let (suffix, flags): (_, &[&str]) = match (is_fortran, self.source_form()) {
+            (false, _) if self.kind.language == Language::Cxx => ("user.ii", &["-x", "c++-cpp-output"]),
             (false, _) => ("user.i", &["-x", "cpp-output"]),
             (true, SourceForm::Free) => ("user.f90", &["-nocpp", "-ffree-form", "-ffree-line-length-none"]),
             (true, SourceForm::Fixed) => ("user.f", &["-nocpp", "-ffixed-form"]),

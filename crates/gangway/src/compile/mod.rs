@@ -1,7 +1,6 @@
 //! One source file to one object: the front end, the passes, and then the other compilers side by side.
 
 mod assembly;
-mod cxx;
 mod front_end;
 mod host;
 mod indented;

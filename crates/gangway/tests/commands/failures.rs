@@ -43,10 +43,10 @@ fn warnings_are_those_that_the_users_text_earns() {
 }
 
 #[test]
-fn directives_in_cxx_are_refused_where_they_stand() {
-    let header = "inline void f() {\n\n  _Pragma(\"acc wait\")\n}\n";
+fn a_mistake_in_a_cxx_header_is_reported_where_it_stands() {
+    let header = "inline void f() {\n\n  _Pragma(\"acc wait(nothing)\")\n}\n";
     let project = Project::new(&[("main.cpp", "#include \"f.hpp\"\nint main() { f(); }\n"), ("f.hpp", header)]);
-    project.run("gwcxx -acc main.cpp").exits(1).says("C++ are not supported yet").says("f.hpp:3");
+    project.run("gwcxx -acc main.cpp").exits(1).says("undeclared identifier").says("f.hpp:3");
     project.run("gwcxx main.cpp").succeeds_quietly();
 }
 

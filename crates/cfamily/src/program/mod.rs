@@ -1,5 +1,7 @@
 //! The parsed file: its syntax tree, and the way back from there to gcc's text and the user's lines.
 
+mod entities;
+
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -11,18 +13,23 @@ use crate::errors::{BadArgument, MisplacedDirective, UnreadableCode};
 use crate::lines::Line;
 use crate::pragma::{Directive, Piece, Pragma, Variable};
 use crate::reading::Reading;
+use entities::{callable, declarations};
 
 pub struct Program<'a> {
+    pub is_cxx: bool,
     lines: &'a [Line<'a>],
     pragmas: &'a [Pragma],
     reading: &'a Reading,
     problems: Vec<Problem>,
-    /// In their order, outside system headers.
+    /// The functions, templates and variables outside functions and system headers, in their order.
+    written: Vec<Cursor<'a>>,
+    /// The functions of those that have a body and are no templates, the variables that hold directives in lambdas, and
+    /// the instantiations that hold directives.
     pub definitions: Vec<Cursor<'a>>,
-    /// A declaration of each function at file scope.
+    /// A declaration of each function at file scope, and the `operator()` of each lambda there by its variable's name.
     pub functions: HashMap<String, Cursor<'a>>,
-    /// The `routine` directives, by function.
-    pub routines: HashMap<String, &'a Routine>,
+    /// The `routine` directives, by the function's name, or in C++ by its place if they do not name it.
+    routines: HashMap<String, &'a Routine>,
     /// The variables of `declare target`, with the directive of each.
     pub device_variables: Vec<(Cursor<'a>, Span)>,
     pub mappers: Vec<Site<'a>>,
@@ -54,6 +61,11 @@ impl<'a> Site<'a> {
     /// For a directive that this one implies.
     pub fn with(&self, directive: &'a Directive) -> Self {
         Self { directive, ..self.clone() }
+    }
+
+    /// The start of its line, and whether it is `host_data`, which one line may imply beside a data region.
+    pub fn key(&self) -> (usize, bool) {
+        (self.line.range.start, self.directive.name == Name::HostData)
     }
 
     pub fn text(&self, piece: Piece) -> &'a str {
@@ -88,21 +100,22 @@ impl<'a> Program<'a> {
         parsed: &'a TranslationUnit,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let top_level = parsed.root().children();
-        let functions = top_level.iter().copied().filter(|node| node.kind() == Kind::Function);
-        let is_definition = |function: &Cursor| function.range().is_some() && function.definition() == Some(*function);
+        let top_level = declarations(parsed.root());
         let mut program = Self {
+            is_cxx: reading.is_cxx,
+            written: top_level.iter().copied().filter(|node| node.range().is_some()).collect(),
             lines,
             pragmas,
             reading,
             problems: parsed.problems(),
-            definitions: functions.clone().filter(is_definition).collect(),
-            functions: functions.map(|function| (function.name(), function)).collect(),
+            definitions: Vec::new(),
+            functions: top_level.iter().filter_map(|node| Some((node.name(), callable(*node)?))).collect(),
             routines: HashMap::new(),
             device_variables: Vec::new(),
             mappers: Vec::new(),
             variants: Vec::new(),
         };
+        program.find_definitions(parsed);
         program.bind_routines(&top_level, diagnostics);
         program.bind_declare_target(&top_level, diagnostics);
         program.find_mappers_and_variants(&top_level);
@@ -126,10 +139,15 @@ impl<'a> Program<'a> {
             if routine.names.is_empty() {
                 // Inside a function, it is about that function.
                 let ends_later = |node: &&Cursor| node.range().is_some_and(|range| self.line_index(range.end) > *line);
-                let mut following =
-                    top_level.iter().filter(ends_later).filter(|node| node.kind() != Kind::OtherDeclaration);
-                match following.next().filter(|node| node.kind() == Kind::Function) {
-                    Some(function) => drop(self.routines.insert(function.name(), routine)),
+                let mut following = top_level.iter().filter(ends_later);
+                let is_local = |node: &Cursor| node.range().is_some_and(|range| self.line_index(range.start) < *line);
+                match following
+                    .next()
+                    .filter(|node| node.kind() == Kind::FunctionTemplate || callable(**node).is_some())
+                {
+                    // There it precedes a lambda, which needs no directive.
+                    Some(function) if self.is_cxx && is_local(function) && routine.bind.is_none() => {}
+                    Some(function) => drop(self.routines.insert(self.routine_key(*function), routine)),
                     None => diagnostics.emit(MisplacedDirective {
                         span,
                         name,
@@ -177,7 +195,7 @@ impl<'a> Program<'a> {
         }
         for (node, directive) in declared {
             if node.kind() == Kind::Function {
-                self.routines.entry(node.name()).or_insert(&directive.routine);
+                self.routines.entry(self.routine_key(node)).or_insert(&directive.routine);
             } else if !self.is_device_variable(node.canonical()) {
                 self.device_variables.push((node.canonical(), directive.span));
             }
@@ -206,7 +224,7 @@ impl<'a> Program<'a> {
     /// No directive may be lost with code that clang could not read.
     fn check_markers(&self, diagnostics: &mut Diagnostics) {
         let mut found = HashSet::new();
-        for function in self.definitions.iter().filter(|function| self.has_directives(**function)) {
+        for function in self.written.iter().filter(|function| self.has_directives(**function)) {
             function.any(&mut |node| {
                 found.extend(self.site(node).map(|site| site.line.range.start));
                 false
@@ -249,6 +267,11 @@ impl<'a> Program<'a> {
         }
     }
 
+    pub fn has_problems(&self, node: Cursor) -> bool {
+        let range = node.range().unwrap_or_default();
+        self.problems.iter().any(|problem| problem.offset.is_some_and(|offset| range.contains(&offset)))
+    }
+
     pub fn has_directives(&self, node: Cursor) -> bool {
         let markers = &self.reading.markers;
         node.range().is_some_and(|range| {
@@ -263,10 +286,12 @@ impl<'a> Program<'a> {
         let number = self.reading.markers[marker].1;
         let Pragma { line, directive, pieces } = &self.pragmas[number];
         let (call, body) = match node.children()[..] {
-            [call, _, body] if node.kind() == Kind::If => (call, Some(body)),
+            [call, _, body] if node.kind() == Kind::If => (call.stripped(), Some(body)),
             _ => (node, None),
         };
-        let arguments: Vec<Cursor> = call.operands().into_iter().skip(2).collect();
+        let first = |node: Cursor<'a>| node.operands().first().copied().unwrap_or(node);
+        let piece = |argument| if self.is_cxx { first(first(first(argument))) } else { argument };
+        let arguments: Vec<Cursor> = call.operands().into_iter().skip(2).map(piece).collect();
         let is_at_file_scope = self.reading.at_file_scope.contains(&number);
         (call.kind() == Kind::Call && arguments.len() == pieces.len()).then(|| Site {
             directive,
@@ -311,8 +336,10 @@ impl<'a> Program<'a> {
         use Kind::*;
         let end = statement.range().map_or(0, |range| range.end);
         match (statement.kind(), statement.children().pop()) {
-            (If | For | While | Switch | Label | Case | Default | Attributed, Some(last)) => self.statement_end(last),
-            (Block | Empty | Declarations, _) => end,
+            (If | For | RangeFor | While | Switch | Label | Case | Default | Attributed, Some(last)) => {
+                self.statement_end(last)
+            }
+            (Block | Empty | Declarations | HostOnly(_), _) if !statement.is_expression() => end,
             _ => self.reading.text[end..].iter().position(|&byte| byte == b';').map_or(end, |at| end + at + 1),
         }
     }
