@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use crate::declare::{CType, c_functions};
-use crate::{Item, Kernel, Module, Region, Shape, Site};
+use crate::{Access, Item, Kernel, Module, Region, Shape, Site};
 
 c_functions! {
     /// Called by a constructor in each object. It touches no device.
@@ -28,6 +28,10 @@ c_functions! {
     /// Called at most once for a region. Explicit items come before implicit ones.
     fn gw_region_map(region: *mut Region, items: *mut Item, count: u32) -> ();
 
+    /// For comparing the GPU with the CPU. After `gw_region_map`, the launcher runs the region's body for as long as
+    /// this gives 1. Each call may change the region's record and each `device_base`.
+    fn gw_region_pass(region: *mut Region, items: *mut Item, count: u32) -> u32;
+
     /// Device memory, aligned to 256 bytes, that lasts until the region's kernels are done.
     /// `purpose` names what it is for, in the message if it cannot be had.
     fn gw_region_scratch(region: *mut Region, bytes: i64, purpose: *const c_char) -> *mut c_void;
@@ -47,6 +51,35 @@ c_functions! {
 
     /// Stops the program with `gangway: error: FILE:LINE: MESSAGE`. Also called by CPU and emulated kernels.
     fn gw_fail(site: *const Site, message: *const c_char) -> ();
+
+    /// Stops the program, because an index is not one of the `extent` that start at `lower`.
+    fn gw_fail_index(site: *const Site, name: *const c_char, dimension: i32, index: i64, lower: i64, extent: i64) -> ();
+
+    /// Host memory of a `Heap`, aligned to 256 bytes. Null if ordinary memory must serve.
+    fn gw_heap_allocate(heap: u32, bytes: u64) -> *mut c_void;
+
+    /// What `gw_heap_allocate` was asked for, at least 1, or zero if it did not give this address.
+    fn gw_heap_bytes(address: *const c_void) -> u64;
+
+    /// Gives zero, and does nothing, if `gw_heap_allocate` did not give this address.
+    fn gw_heap_free(address: *mut c_void) -> u32;
+
+    /// Comes before an emulated thread's access. `touch` is a `Touch`, and for a `Write`, `value` points to the new
+    /// bytes. `base` is the array's base, or null.
+    fn gw_emu_access(
+        access: *mut Access,
+        touch: u32,
+        base: *const c_void,
+        address: *const c_void,
+        bytes: u64,
+        value: *const c_void,
+    ) -> ();
+
+    /// Says that the threads of the running gang share this array. Each of them calls it.
+    fn gw_emu_shared(name: *const c_char, address: *const c_void, bytes: u64) -> ();
+
+    /// `__threadfence`. The running gang may now read what finished gangs wrote.
+    fn gw_emu_fence() -> ();
 
     /// `__syncthreads`. Threads that have returned count as arrived.
     fn gw_emu_barrier() -> ();

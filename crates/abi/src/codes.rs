@@ -72,6 +72,37 @@ c_enums! {
         ReturnDevice = 5,
     }
 
+    /// Bits of `Module::flags`: what the user asked for when building it.
+    enum ModuleFlag {
+        /// Warn of device copies that the host has changed.
+        Check = 1,
+        /// Print the profile at exit.
+        Time = 2,
+    }
+
+    /// Where a program's dynamic allocations go, in place of the C library's heap.
+    enum Heap {
+        Managed = 0,
+        Pinned = 1,
+    }
+
+    /// What an item's elements are, for comparing two results. A complex number counts as its parts.
+    enum Element {
+        Integer = 0,
+        Float = 1,
+        Double = 2,
+        /// A record or a pointer.
+        Mixed = 3,
+    }
+
+    /// What an emulated thread is about to do with memory.
+    enum Touch {
+        Read = 0,
+        Write = 1,
+        AtomicRead = 2,
+        AtomicUpdate = 3,
+    }
+
     /// What an emulated kernel needs.
     enum KernelFlag {
         /// It has barriers or shuffles, so its threads must run as fibers.

@@ -50,6 +50,8 @@ c_structs! {
         /// present, it is attached and detached with the item.
         holder: *mut c_void,
         holder_bytes: i64,
+        /// An `Element`. Only `gw_region_pass` reads it.
+        element: u32,
         /// Set by the runtime: what stands for `base` on the device.
         device_base: *mut c_void,
     }
@@ -84,6 +86,8 @@ c_structs! {
         version: u32,
         /// `Target` bits: what the user built it for.
         targets: u32,
+        /// `ModuleFlag` bits.
+        flags: u32,
         source: *const c_char,
         /// For a GPU that no image suits. Null if there is no GPU code.
         cuda_text: *const c_char,
@@ -120,6 +124,15 @@ c_structs! {
         gangs_z: u32,
         workers: u32,
         vector: u32,
+    }
+
+    /// A place in an emulated kernel that reads or writes memory. It is static and writable.
+    struct Access = "gw_access" {
+        site: Site,
+        /// The user's name for the array. Empty if the compiler made it.
+        name: *const c_char,
+        /// Zero at first. The runtime numbers it.
+        number: u32,
     }
 
     struct Triple = "gw_triple" {

@@ -37,7 +37,7 @@ static inline unsigned __ballot_sync(unsigned mask, bool vote) {
   return votes;
 }
 
-static inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+static inline void __threadfence() { gw_emu_fence(); }
 static inline int __ffs(unsigned x) { return __builtin_ffs(x); }
 static inline int __popcll(unsigned long x) { return __builtin_popcountl(x); }
 static inline int __clzll(unsigned long x) { return x ? __builtin_clzl(x) : 64; }

@@ -1,5 +1,6 @@
 //! Atomic statements.
 
+use gangway_abi::Touch;
 use gangway_ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp, VarId};
 
 use crate::expr::Binding;
@@ -8,7 +9,12 @@ use crate::printer::{Place, Printer};
 impl Printer<'_> {
     pub fn atomic(&mut self, place: &Expr, old: VarId, value: Option<&Expr>) {
         let address = place.clone().address();
-        let (at, old_name) = (self.operand(&address, Binding::Prefix), self.var(old));
+        let at = if self.is_watched(place) {
+            self.watched_atomic(place, if value.is_some() { Touch::AtomicUpdate } else { Touch::AtomicRead })
+        } else {
+            self.operand(&address, Binding::Prefix)
+        };
+        let old_name = self.var(old);
         let Some(value) = value else { return self.line(format!("gw_atomic_load({at}, &{old_name});")) };
         if let Some(instruction) = self.instruction(&at, old, value) {
             return self.line(format!("{old_name} = {instruction};"));

@@ -2,8 +2,9 @@
 
 use gangway_ir::{FunctionId, Kernel, Module, Processor, Verified};
 
+use crate::checks::Checks;
 use crate::definitions::device_types;
-use crate::host::kernels;
+use crate::host::{Probes, kernels};
 use crate::printer::{Place, Printer};
 
 fn gpu_kernels(module: &Module) -> impl Iterator<Item = (FunctionId, &Kernel)> {
@@ -15,9 +16,14 @@ pub fn emulator_entry(unit: &str, kernel: FunctionId) -> String {
 }
 
 /// `None` if the module has no GPU kernel.
-pub fn cuda_text(module: &Verified, unit: &str) -> Option<String> {
+pub fn cuda_text(module: &Verified, unit: &str, probes: Probes) -> Option<String> {
+    kernels_text(module, unit, probes.checks(), probes.lines)
+}
+
+fn kernels_text(module: &Verified, unit: &str, checks: Checks, marks_lines: bool) -> Option<String> {
     gpu_kernels(module).next()?;
     let mut printer = Printer::new(module, Place::Gpu);
+    (printer.checks, printer.marks_lines) = (checks, marks_lines);
     for (id, kernel) in gpu_kernels(module) {
         let name = printer.function_name(id);
         printer.line("");
@@ -32,7 +38,7 @@ pub fn cuda_text(module: &Verified, unit: &str) -> Option<String> {
 
 /// [`cuda_text`], between what lets g++ compile it and the entries that the runtime calls.
 pub fn emulator_text(module: &Verified, unit: &str) -> Option<String> {
-    let cuda = cuda_text(module, unit)?;
+    let cuda = kernels_text(module, unit, Checks::Accesses, false)?;
     let printer = Printer::new(module, Place::Gpu);
     let entries: String = gpu_kernels(module)
         .map(|(id, _)| format!("GW_EMU_ENTRY({}, {})\n", emulator_entry(unit, id), printer.function_name(id)))

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use gangway_ir::*;
 
+use crate::checks::Checks;
 use crate::names::{identifier, quoted};
 use crate::printer::{Place, Printer};
 
@@ -53,7 +54,8 @@ impl<'a> Printer<'a> {
         let globals = self.used_globals();
         let records = self.used_records();
         let complex = if self.uses_complex { include_str!("../prelude/complex.h") } else { "" };
-        [include_str!("../prelude/common.h"), complex, &records, &globals, &routines, &functions].join("\n")
+        let checks = if self.checks == Checks::None { "" } else { include_str!("../prelude/checks.h") };
+        [include_str!("../prelude/common.h"), checks, complex, &records, &globals, &routines, &functions].join("\n")
     }
 
     /// Only recursive routines are left by the inliner, so all are declared first.

@@ -52,6 +52,7 @@ impl<'a> Printer<'a> {
             ExprKind::Int(value) => return self.integer(*value, &expr.ty),
             ExprKind::Float(bits) => return float(bits.value(), &expr.ty),
             ExprKind::Var(var) => return (self.var(*var), Binding::Atom),
+            _ if self.is_watched(expr) => return (self.watched_read(expr), Binding::Atom),
             ExprKind::Global(_) | ExprKind::Access(_) | ExprKind::Field(..) => return self.place_text(expr),
             ExprKind::AddressOf(place) => return self.address(place),
             ExprKind::Cast(operand) => return self.cast(operand, &expr.ty),
@@ -148,13 +149,13 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn field_of(&self, record: &Expr, index: u32) -> &'a Field {
+    pub fn field_of(&self, record: &Expr, index: u32) -> &'a Field {
         let Type::Record(id) = record.ty else { unreachable!("the verifier checks that only records have fields") };
         &self.module.records[id].fields[index as usize]
     }
 
     /// A place in memory, or a member of any record.
-    fn place_text(&mut self, place: &Expr) -> Text {
+    pub fn place_text(&mut self, place: &Expr) -> Text {
         if self.place == Place::Launcher && is_behind_pointer(place) {
             return (format!("gw_load({}, {})", self.ty(&place.ty), self.address(place).0), Binding::Atom);
         }
@@ -164,11 +165,14 @@ impl<'a> Printer<'a> {
                 let field = self.field_of(record, *index);
                 self.ty(&record.ty);
                 let name = crate::definitions::field_name(field, *index as usize);
-                (format!("{}.{name}", self.operand(record, Binding::Atom)), field.count)
+                let whole =
+                    if record.is_place() { self.place_text(record).0 } else { self.operand(record, Binding::Atom) };
+                (format!("{whole}.{name}"), field.count)
             }
             ExprKind::Access(access) => {
                 self.ty(&place.ty);
-                (format!("{}[{}]", self.operand(&access.base, Binding::Atom), self.expr(&access.offset())), None)
+                let offset = self.checked_offset(access);
+                (format!("{}[{}]", self.operand(&access.base, Binding::Atom), self.expr(&offset)), None)
             }
             _ => return self.bound(place),
         };
@@ -188,9 +192,15 @@ impl<'a> Printer<'a> {
             }
             _ => None,
         };
-        let text = match step {
-            Some((from, bytes)) => self.call("gw_step", [&from, &bytes]),
-            None => (format!("&{}", self.place_text(place).0), Binding::Prefix),
+        let text = match (step, &place.kind) {
+            (Some((from, bytes)), _) => self.call("gw_step", [&from, &bytes]),
+            // The address of an element may lie past the end, so its subscripts go unchecked.
+            (None, ExprKind::Access(access)) => {
+                self.ty(&place.ty);
+                let base = self.operand(&access.base, Binding::Atom);
+                (format!("&{base}[{}]", self.expr(&access.offset())), Binding::Prefix)
+            }
+            (None, _) => (format!("&{}", self.place_text(place).0), Binding::Prefix),
         };
         // The conversion also drops the `const` of a constant table.
         if text.1 == Binding::Atom || is_in_global(place) { self.converted(text, &pointer) } else { text }

@@ -3,9 +3,10 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use gangway_abi::{KernelFlag, Target};
+use gangway_abi::{KernelFlag, ModuleFlag, Target};
 use gangway_ir::*;
 
+use crate::checks::Checks;
 use crate::cuda::emulator_entry;
 use crate::definitions::device_types;
 use crate::names::quoted;
@@ -18,6 +19,30 @@ pub struct Build<'a> {
     /// [`Target`] bits.
     pub targets: u32,
     pub cuda: Option<Cuda<'a>>,
+    pub probes: Probes,
+}
+
+/// What the program is to find out about itself as it runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Probes {
+    /// Subscripts, and device copies that are out of date.
+    pub check: bool,
+    /// Each region's results, against the CPU's.
+    pub compare: bool,
+    pub time: bool,
+    /// The GPU's code says which of the user's lines it came from.
+    pub lines: bool,
+}
+
+impl Probes {
+    pub(crate) fn checks(self) -> Checks {
+        if self.check { Checks::Subscripts } else { Checks::None }
+    }
+
+    fn module_flags(self) -> u32 {
+        let flags = [(self.check, ModuleFlag::Check), (self.time, ModuleFlag::Time)];
+        flags.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag as u32).sum()
+    }
 }
 
 pub struct Cuda<'a> {
@@ -43,6 +68,7 @@ pub(crate) fn kernels(module: &Module) -> impl Iterator<Item = (FunctionId, &Ker
 
 pub fn host_text(module: &Verified, build: &Build) -> String {
     let mut printer = Printer::new(module, Place::Cpu);
+    (printer.checks, printer.compares) = (build.probes.checks(), build.probes.compare);
     let entries: Vec<String> = kernels(module).map(|(id, kernel)| printer.kernel(id, kernel, build)).collect();
     printer.table("static struct gw_kernel kernels[]", &entries);
     printer.line("static struct gw_module module;");
@@ -126,6 +152,7 @@ impl Printer<'_> {
     fn module_table(&mut self, build: &Build, kernel_count: usize) {
         let mut members = vec![
             format!(".version = gw_abi_version, .targets = {}", build.targets),
+            format!(".flags = {}", build.probes.module_flags()),
             format!(".source = {}", quoted(build.source.as_os_str().as_bytes())),
             format!(".kernels = kernels, .kernel_count = {kernel_count}"),
         ];

@@ -1,11 +1,21 @@
 //! The statements that call the runtime.
 
-use gangway_abi::DataOperation;
+use gangway_abi::{DataOperation, Element};
 use gangway_ir::*;
 
 use crate::host::kernels;
 use crate::names::quoted;
 use crate::printer::Printer;
+
+fn element(item: &DataItem) -> Element {
+    let mut sections = std::iter::successors(Some(&item.section), |section| section.rows.as_deref());
+    match sections.try_fold(&item.base.ty, |ty, _| ty.pointee()) {
+        Some(&Type::F32 | Type::Complex { part_bytes: 4 }) => Element::Float,
+        Some(Type::Float { .. } | Type::Complex { .. }) => Element::Double,
+        Some(Type::Bool | Type::Int { .. }) => Element::Integer,
+        _ => Element::Mixed,
+    }
+}
 
 impl Printer<'_> {
     /// One site for each span, since the runtime pairs the ends of a data region by its address.
@@ -46,12 +56,20 @@ impl Printer<'_> {
         self.line("{");
         self.line("struct gw_region region;");
         self.line(format!("gw_region_begin(&region, {site}, &module, {offload}, {queue});"));
-        if !region.items.is_empty() {
+        let count = region.items.len();
+        if count > 0 {
             self.items(&region.items);
-            self.line(format!("gw_region_map(&region, items, {});", region.items.len()));
-            self.take_device_bases(&region.items);
+            self.line(format!("gw_region_map(&region, items, {count});"));
         }
+        let repeats = self.compares && count > 0;
+        if repeats {
+            self.line(format!("while (gw_region_pass(&region, items, {count})) {{"));
+        }
+        self.take_device_bases(&region.items);
         self.block(&region.body);
+        if repeats {
+            self.line("}");
+        }
         self.line("gw_region_end(&region);");
         self.line("}");
     }
@@ -80,7 +98,8 @@ impl Printer<'_> {
             });
             let (name, action, base) = (quoted(&item.name), item.action.c_name(), self.expr(&item.base));
             let section = self.section(&item.section, &item.base.ty);
-            self.line(format!("{{{name}, {action}, {flags}, {base}, {section}{holder}}},"));
+            let element = if self.compares { format!(", .element = {}", element(item).c_name()) } else { "".into() };
+            self.line(format!("{{{name}, {action}, {flags}, {base}, {section}{holder}{element}}},"));
         }
         self.line("};");
     }

@@ -4,6 +4,7 @@
 //! headers in `prelude/`, which are copied into each text, so that the texts need no include path.
 
 mod atomic;
+mod checks;
 mod cuda;
 mod definitions;
 mod expr;
@@ -15,7 +16,7 @@ mod printer;
 mod stmt;
 
 pub use cuda::{cuda_text, emulator_text};
-pub use host::{Build, Cuda, Image, host_text};
+pub use host::{Build, Cuda, Image, Probes, host_text};
 
 /// What gcc needs to compile [`host_text`]. The result needs `-lm`.
 pub const HOST_FLAGS: &[&str] =

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 
-use gangway_ir::{Function, FunctionId, GlobalId, Module, RecordId, Span, StmtKind, Type, VarId, any_stmt};
+use gangway_ir::{Expr, Function, FunctionId, GlobalId, Module, RecordId, Span, StmtKind, Type, VarId, any_stmt};
 
+use crate::checks::Checks;
 use crate::names::{Namer, identifier, quoted};
 
 /// Where the code being printed runs.
@@ -18,6 +19,11 @@ pub enum Place {
 pub struct Printer<'a> {
     pub module: &'a Module,
     pub place: Place,
+    pub checks: Checks,
+    /// Whether regions run on the CPU too, for the runtime to compare.
+    pub compares: bool,
+    /// Whether each statement comes after a `#line`.
+    pub marks_lines: bool,
     /// What the text so far has used, and must define before it.
     pub records: BTreeSet<RecordId>,
     pub globals: BTreeSet<GlobalId>,
@@ -38,6 +44,9 @@ impl<'a> Printer<'a> {
         Self {
             module,
             place,
+            checks: Checks::None,
+            compares: false,
+            marks_lines: false,
             records: BTreeSet::new(),
             globals: BTreeSet::new(),
             routines: BTreeSet::new(),
@@ -84,6 +93,12 @@ impl<'a> Printer<'a> {
         let name = self.namer.fresh(wanted);
         self.var_names.push(Some(name.clone()));
         (VarId::from_index(self.var_names.len() - 1), name)
+    }
+
+    /// An expression that prints as this text, which must bind as tightly as a name.
+    pub fn verbatim(&mut self, text: String, ty: Type) -> Expr {
+        self.var_names.push(Some(text));
+        Expr::var(VarId::from_index(self.var_names.len() - 1), ty)
     }
 
     /// `double *a_`

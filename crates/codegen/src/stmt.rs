@@ -2,13 +2,21 @@
 
 use gangway_ir::*;
 
+use crate::checks::{Checks, is_precaution};
 use crate::expr::Binding;
 use crate::names::quoted;
 use crate::printer::{Place, Printer};
 
 impl Printer<'_> {
     pub fn block(&mut self, block: &[Stmt]) {
-        block.iter().for_each(|stmt| self.stmt(stmt));
+        for (index, stmt) in block.iter().enumerate() {
+            let checks = self.checks;
+            if checks == Checks::Accesses && is_precaution(stmt, &block[index + 1..]) {
+                self.checks = Checks::Subscripts;
+            }
+            self.stmt(stmt);
+            self.checks = checks;
+        }
     }
 
     /// `head { block }`
@@ -19,6 +27,9 @@ impl Printer<'_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
+        if self.marks_lines && stmt.span.line > 0 {
+            self.line(format!("#line {} {}", stmt.span.line, self.file_literal(stmt.span)));
+        }
         let line = match &stmt.kind {
             StmtKind::Declare { var, value: None } => self.declaration(*var),
             // C++ lets no jump pass an initializer.
@@ -28,8 +39,10 @@ impl Printer<'_> {
             StmtKind::Declare { var, value: Some(value) } => {
                 format!("{} = {}", self.declaration(*var), self.expr(value))
             }
-            StmtKind::Allocate { var, count, space } => self.allocation(*var, count, *space),
-            StmtKind::Assign { place, value } => format!("{} = {}", self.expr(place), self.expr(value)),
+            StmtKind::Allocate { var, count, space } => {
+                self.allocation(*var, count, *space) + &self.announcement(*var, *space)
+            }
+            StmtKind::Assign { place, value } => self.assignment(place, value),
             StmtKind::If { condition, then, otherwise } => return self.branch(condition, then, otherwise),
             StmtKind::Loop(counted) => return self.counted_loop(counted),
             StmtKind::While { condition, body } => {

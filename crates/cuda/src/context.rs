@@ -3,14 +3,18 @@
 
 use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::ptr::null_mut;
+use std::time::Duration;
 
-use crate::driver::{CallError, Driver, INVALID_VALUE, NOT_READY, OUT_OF_MEMORY, call};
+use crate::driver::{CallError, Driver, NOT_READY, OUT_OF_MEMORY, call};
 
 const HOST_ALLOC_PORTABLE: c_uint = 1;
 const HOST_ALLOC_DEVICE_MAP: c_uint = 2;
+const ATTACH_GLOBAL: c_uint = 1;
 const STREAM_NON_BLOCKING: c_uint = 1;
 const EVENT_DISABLE_TIMING: c_uint = 2;
 const POINTER_ATTRIBUTE_MEMORY_TYPE: c_int = 2;
+const POINTER_ATTRIBUTE_IS_MANAGED: c_int = 8;
+const LIMIT_STACK_SIZE: c_int = 0;
 const MEMORY_TYPE_HOST: c_uint = 1;
 const MEMORY_TYPE_DEVICE: c_uint = 2;
 /// The longest pitch that a two-dimensional copy takes.
@@ -147,6 +151,15 @@ impl Context {
         Ok(succeeded(result, OUT_OF_MEMORY)?.then_some(address))
     }
 
+    /// Memory whose pages move between the host and the GPUs. `None` if there is not enough.
+    pub fn allocate_managed(&self, bytes: usize) -> Result<Option<usize>, CallError> {
+        self.make_current()?;
+        let mut address = 0;
+        // SAFETY: it writes one address.
+        let result = unsafe { call!(self.driver, cuMemAllocManaged(&mut address, bytes, ATTACH_GLOBAL)) };
+        Ok(succeeded(result, OUT_OF_MEMORY)?.then_some(address))
+    }
+
     pub fn free(&self, address: usize) -> Result<(), CallError> {
         self.make_current()?;
         // SAFETY: the driver checks the address, and no host memory is at stake.
@@ -161,18 +174,28 @@ impl Context {
         unsafe { call!(self.driver, cuMemFreeHost(address)) }
     }
 
+    /// The driver's call for one attribute fails on ordinary memory, which compute-sanitizer would report.
     pub fn memory_at(&self, address: usize) -> Result<Memory, CallError> {
         self.make_current()?;
-        let mut memory_type: c_uint = 0;
-        let output = (&raw mut memory_type).cast();
-        // SAFETY: this attribute is one unsigned integer. The address is not read.
-        let result =
-            unsafe { call!(self.driver, cuPointerGetAttribute(output, POINTER_ATTRIBUTE_MEMORY_TYPE, address)) };
-        Ok(match succeeded(result, INVALID_VALUE)? {
-            false => Memory::Pageable,
-            true if memory_type == MEMORY_TYPE_HOST => Memory::Pinned,
-            true => Memory::Device,
+        let mut attributes = [POINTER_ATTRIBUTE_MEMORY_TYPE, POINTER_ATTRIBUTE_IS_MANAGED];
+        let mut values: [c_uint; 2] = [0; 2];
+        let mut outputs = values.each_mut().map(|value| std::ptr::from_mut(value).cast());
+        // SAFETY: each attribute fits an unsigned integer. The address is not read.
+        unsafe {
+            call!(self.driver, cuPointerGetAttributes(2, attributes.as_mut_ptr(), outputs.as_mut_ptr(), address))
+        }?;
+        Ok(match values {
+            [0, 0] => Memory::Pageable,
+            [MEMORY_TYPE_HOST, 0] => Memory::Pinned,
+            _ => Memory::Device,
         })
+    }
+
+    /// For each thread of a kernel. Only recursion needs more than the driver works out.
+    pub fn set_stack_bytes(&self, bytes: usize) -> Result<(), CallError> {
+        self.make_current()?;
+        // SAFETY: it takes only numbers.
+        unsafe { call!(self.driver, cuCtxSetLimit(LIMIT_STACK_SIZE, bytes)) }
     }
 
     /// # Safety
@@ -282,11 +305,37 @@ impl Context {
 
     /// An event for [`Self::order`]. It is never destroyed.
     pub fn create_event(&self) -> Result<Event, CallError> {
+        self.event_with(EVENT_DISABLE_TIMING)
+    }
+
+    /// An event for [`Self::elapsed`]. It is never destroyed.
+    pub fn create_timer(&self) -> Result<Event, CallError> {
+        self.event_with(0)
+    }
+
+    fn event_with(&self, flags: c_uint) -> Result<Event, CallError> {
         self.make_current()?;
         let mut event = Event(0);
         // SAFETY: it writes one handle.
-        unsafe { call!(self.driver, cuEventCreate(&mut event, EVENT_DISABLE_TIMING)) }?;
+        unsafe { call!(self.driver, cuEventCreate(&mut event, flags)) }?;
         Ok(event)
+    }
+
+    /// # Safety
+    /// The stream is live.
+    pub unsafe fn record(&self, event: Event, stream: Stream) -> Result<(), CallError> {
+        self.make_current()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(self.driver, cuEventRecord(event, stream)) }
+    }
+
+    /// `None` until both have happened.
+    pub fn elapsed(&self, start: Event, end: Event) -> Result<Option<Duration>, CallError> {
+        self.make_current()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: it writes one number, and events are never destroyed.
+        let result = unsafe { call!(self.driver, cuEventElapsedTime(&mut milliseconds, start, end)) };
+        Ok(succeeded(result, NOT_READY)?.then(|| Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default()))
     }
 
     /// Makes `later` wait for what `earlier` holds now. The event may be used again at once.

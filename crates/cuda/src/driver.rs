@@ -10,7 +10,6 @@ use crate::symbols::function_table;
 
 pub(crate) type Status = c_int;
 
-pub(crate) const INVALID_VALUE: Status = 1;
 pub(crate) const OUT_OF_MEMORY: Status = 2;
 const NO_DEVICE: Status = 100;
 pub(crate) const NOT_READY: Status = 600;
@@ -36,12 +35,14 @@ function_table! {
         fn cuDeviceGetAttribute(*mut c_int, c_int, c_int) -> Status;
         fn cuDevicePrimaryCtxRetain(*mut usize, c_int) -> Status;
         fn cuCtxSetCurrent(usize) -> Status;
+        fn cuCtxSetLimit(c_int, usize) -> Status;
         fn cuMemGetInfo_v2(*mut usize, *mut usize) -> Status;
         fn cuMemAlloc_v2(*mut usize, usize) -> Status;
+        fn cuMemAllocManaged(*mut usize, usize, c_uint) -> Status;
         fn cuMemFree_v2(usize) -> Status;
         fn cuMemHostAlloc(*mut usize, usize, c_uint) -> Status;
         fn cuMemFreeHost(usize) -> Status;
-        fn cuPointerGetAttribute(*mut c_void, c_int, usize) -> Status;
+        fn cuPointerGetAttributes(c_uint, *mut c_int, *mut *mut c_void, usize) -> Status;
         fn cuMemcpyHtoDAsync_v2(usize, usize, usize, Stream) -> Status;
         fn cuMemcpyDtoHAsync_v2(usize, usize, usize, Stream) -> Status;
         fn cuMemcpyAsync(usize, usize, usize, Stream) -> Status;
@@ -58,6 +59,7 @@ function_table! {
         fn cuStreamWaitEvent(Stream, Event, c_uint) -> Status;
         fn cuEventCreate(*mut Event, c_uint) -> Status;
         fn cuEventRecord(Event, Stream) -> Status;
+        fn cuEventElapsedTime(*mut f32, Event, Event) -> Status;
     }
 }
 

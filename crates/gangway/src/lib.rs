@@ -18,10 +18,12 @@ mod interrupt;
 mod language;
 mod link;
 mod options;
+mod profile;
 mod response_file;
 mod run;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -51,6 +53,15 @@ enum Command {
         #[arg(value_name = "FILE", required = true, allow_hyphen_values = true, trailing_var_arg = true)]
         words: Vec<OsString>,
     },
+    /// Run a program that Gangway built, and write its timeline and its annotated source as one HTML page
+    Profile {
+        /// The page to write
+        #[arg(short, long, value_name = "FILE", default_value = "profile.html")]
+        output: PathBuf,
+        /// The program and its arguments
+        #[arg(value_name = "PROGRAM", required = true, allow_hyphen_values = true, trailing_var_arg = true)]
+        words: Vec<OsString>,
+    },
     /// List the devices, and the tools that are found or missing
     Info {
         /// Print only the path of the runtime library, for copying beside a program
@@ -68,6 +79,7 @@ pub fn gangway_main() -> ExitCode {
     let command = CommandLine::parse().command;
     main_of("gangway", |console| match command {
         Command::Run { words } => run::run(console, &words),
+        Command::Profile { output, words } => profile::profile(console, &output, &words),
         Command::Info { runtime: true } => info::print_runtime().map(|()| 0),
         Command::Info { runtime: false } => info::print_all().map(|()| 0),
         Command::Explain { code } => explain::explain(code.as_deref()).map(|()| 0),

@@ -36,7 +36,12 @@ pub fn run(console: Console, words: &[OsString]) -> Result<u8> {
     build::build(driver.unwrap_or(Language::C), console, flags)?;
 
     let arguments = halves.next().unwrap_or_default();
-    let status = interrupt::run(Command::new(&program).args(arguments)).on("run", &program)?.status;
+    execute(console, Command::new(&program).args(arguments))
+}
+
+/// Gives the program's exit status, as a shell would.
+pub fn execute(console: Console, command: &mut Command) -> Result<u8> {
+    let status = interrupt::run(command).on("run", command.get_program())?.status;
     let Some(signal) = status.signal() else { return Ok(status.code().unwrap_or(1) as u8) };
     if !matches!(signal, libc::SIGINT | libc::SIGPIPE) {
         let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");

@@ -31,6 +31,10 @@ impl Device {
     pub fn command(self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.env("ACC_DEVICE_TYPE", self.to_string()).env_remove("GANGWAY_NOTIFY");
+        if std::env::var_os("CARGO").is_some() {
+            // Cargo puts its own folders there, and one of them may hold an older runtime.
+            command.env_remove("LD_LIBRARY_PATH");
+        }
         command
     }
 }

@@ -2,16 +2,17 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, Once};
 
 use gangway_abi::QUEUE_SYNC;
 
 use crate::device::{Device, Kind, Stream};
 use crate::error::{Error, Result};
 use crate::events::{self, Construct, Detail, Event};
-use crate::lock;
+use crate::findings::Finding;
 use crate::program::{self, Origin};
 use crate::work::{Mark, QueueId, State, Work};
+use crate::{lock, profile, report, selection};
 
 /// The directive or call that is being carried out.
 #[derive(Clone, Copy)]
@@ -50,6 +51,14 @@ pub fn starting() -> Option<&'static Accelerator> {
     STARTING.get()
 }
 
+extern "C" fn finish() {
+    if !report::is_stopping() {
+        selection::discovered().filter(|_| Finding::Leaks.is_wanted()).for_each(Accelerator::report_leaks);
+        selection::discovered().for_each(|accelerator| accelerator.device.report_unfinished_work());
+        profile::finish();
+    }
+}
+
 impl Accelerator {
     pub fn new(kind: Kind, number: usize, device: Box<dyn Device>) -> Self {
         let state = Mutex::new(State::new(device.properties().memory));
@@ -79,7 +88,11 @@ impl Accelerator {
         let mut first = self.started_modules.load(Ordering::Acquire);
         if first == STOPPED {
             let cause = Cause::synchronous(origin, Construct::Init);
-            events::span(Event::DeviceInitStart, self, &cause, Detail::EXPLICIT, || self.device.select())?;
+            events::span(Event::DeviceInitStart, self, &cause, Detail::EXPLICIT, || {
+                profile::start_up(|| self.device.select())
+            })?;
+            static AT_EXIT: Once = Once::new();
+            AT_EXIT.call_once(|| program::at_exit(finish));
             first = 0;
         }
         let count = program::module_count();
@@ -98,7 +111,7 @@ impl Accelerator {
         events::span(Event::DeviceShutdownStart, self, &cause, Detail::EXPLICIT, || {
             let mut work = self.work(cause)?;
             work.wait_for_all_queues()?;
-            work.delete_everything();
+            work.delete_everything()?;
             work.return_idle_memory()
         })
     }
@@ -117,7 +130,7 @@ impl Accelerator {
         let mut state = self.state()?;
         // The CPU does everything at once, so one queue serves.
         let number = if self.kind.is_gpu() { cause.queue } else { QUEUE_SYNC };
-        let queue = state.queues.open(number, || self.device.create_stream())?;
+        let queue = state.queues.open(number, || self.device.create_stream(number))?;
         Ok(Work { accelerator: self, state, queue, cause })
     }
 
@@ -175,12 +188,21 @@ impl Accelerator {
         })
     }
 
+    fn report_leaks(&self) {
+        let Ok(state) = self.state.try_lock() else { return };
+        for entry in state.table.entries().filter(|entry| entry.dynamic > 0 && !entry.is_declared) {
+            let name = entry.name;
+            let message = format!("`{name}` is still on the device at exit\n  help: add `exit data delete({name})`");
+            Finding::Leaks.report(entry.holding().origin, name, message);
+        }
+    }
+
     /// What the pool keeps for reuse counts as free.
     pub fn free_bytes(&self) -> Result<usize> {
         if !self.kind.is_gpu() {
             return self.device.free_bytes();
         }
-        let unusable = events::in_data_callback() || crate::report::is_stopping();
+        let unusable = events::in_data_callback() || report::is_stopping();
         Ok(self.device.free_bytes()? + if unusable { 0 } else { self.state()?.memory.idle_bytes() })
     }
 }

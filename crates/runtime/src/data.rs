@@ -4,11 +4,13 @@ mod attach;
 mod clause;
 mod enter;
 mod exit;
+mod fingerprints;
 mod table;
 mod update;
 
 pub use self::clause::Clause;
-pub use self::table::Table;
+pub use self::fingerprints::Fingerprints;
+pub use self::table::{Entry, Table};
 
 /// How long a directive's hold on its data lasts.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,18 +1,23 @@
 //! What every kind of device does: hold memory, and run commands and kernels in the order of a stream.
 
 mod cpu;
-pub mod emu;
+mod emu;
+mod label;
 mod nvidia;
 
 use std::ffi::{CString, c_void};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use gangway_abi::{Shape, Target, device_type};
 pub use gangway_cuda::{Memory, Rectangle, Stream};
 
 pub use self::cpu::Instructions;
+pub use self::label::{Label, Purpose};
 use crate::error::Result;
 use crate::host_memory;
-use crate::program::{Kernel, Module, Site};
+use crate::program::{Kernel, Module, Origin, Site};
 use crate::settings::settings;
 
 /// The stream of synchronous directives. On a GPU it is CUDA's default one, so that calls to CUDA's libraries keep
@@ -69,9 +74,9 @@ impl Kind {
         Ok(match self {
             Self::Nvidia => nvidia::discover()?.into_iter().map(boxed).collect(),
             Self::Multicore => vec![boxed(cpu::Cpu::multicore()?)],
-            Self::Emu => {
-                (0..settings().emu_devices).map(|_| boxed(emu::Emulator::new(settings().emu_memory))).collect()
-            }
+            Self::Emu => (0..settings().emu_devices)
+                .map(|number| boxed(emu::Emulator::new(number, settings().emu_memory)))
+                .collect(),
             Self::Host => vec![boxed(cpu::Cpu::one_thread())],
         })
     }
@@ -103,6 +108,14 @@ pub enum Space {
     Device,
     /// Host memory that copies and kernels can reach while the host goes on.
     Pinned,
+    /// The host and every device reach it, and its pages move to whichever uses them.
+    Managed,
+}
+
+/// The moment at which a stream gets to a certain point.
+pub enum Stamp {
+    Clock(Arc<OnceLock<Instant>>),
+    Event(gangway_cuda::Event),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -173,21 +186,48 @@ pub trait Device: Send + Sync {
 
     fn memory_at(&self, address: usize) -> Result<Memory>;
 
-    fn enqueue(&self, stream: Stream, command: Command) -> Result<()>;
+    fn enqueue(&self, stream: Stream, origin: Origin, command: Command) -> Result<()>;
 
     fn launch(&self, stream: Stream, launch: &Launch) -> Result<()>;
+
+    /// Does now what the kernel's first launch would, so that it is not timed with the kernel.
+    fn load(&self, _launch: &Launch) -> Result<()> {
+        Ok(())
+    }
 
     /// Starts the device if need be, and makes it the one that the calling thread's own CUDA calls use.
     fn select(&self) -> Result<()> {
         Ok(())
     }
 
+    /// If it checks its kernels, the bytes to leave unused after each array. Only then is it told of owners.
+    fn guard_bytes(&self) -> Option<usize> {
+        None
+    }
+
     /// Says that a block has a new owner, who must not count on what it holds.
-    fn forget_contents(&self, _stream: Stream, _address: usize, _bytes: usize) -> Result<()> {
+    fn claim(&self, _stream: Stream, _block: Range<usize>, _label: Arc<Label>) -> Result<()> {
         Ok(())
     }
 
-    fn create_stream(&self) -> Result<Stream> {
+    fn release(&self, _stream: Stream, _origin: Origin, _label: Arc<Label>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The program is ending.
+    fn report_unfinished_work(&self) {}
+
+    fn stamp(&self, _stream: Stream) -> Result<Stamp> {
+        Ok(Stamp::Clock(Arc::new(Instant::now().into())))
+    }
+
+    /// The time between two of its stamps, which are then spent. `None` until the stream has got to the second.
+    fn elapsed(&self, start: &Stamp, end: &Stamp) -> Result<Option<Duration>> {
+        let (Stamp::Clock(start), Stamp::Clock(end)) = (start, end) else { return Ok(None) };
+        Ok(start.get().zip(end.get()).map(|(start, end)| *end - *start))
+    }
+
+    fn create_stream(&self, _queue: i64) -> Result<Stream> {
         Ok(DEFAULT_STREAM)
     }
 

@@ -62,8 +62,7 @@ pub fn data(
         DataOperation::Enter => work.enter(&mut clauses, Lifetime::Dynamic),
         DataOperation::Exit => work.exit(&mut clauses),
         DataOperation::Update => work.update(std::mem::take(&mut clauses)),
-        // The address is about to go to a library, which runs on the thread's current GPU.
-        DataOperation::UseDevice => work.find_device_bases(&mut clauses).and_then(|()| work.device().select()),
+        DataOperation::UseDevice => work.use_device(&mut clauses),
     })?;
     found(&clauses);
     if operation == DataOperation::Begin {

@@ -184,6 +184,7 @@ impl fmt::Display for CudaHelp<'_> {
             write!(f, "\n  note: the fault may lie in an asynchronous kernel; the last was launched at {site}")?;
             write!(f, "\n  help: set GANGWAY_SYNCHRONOUS=1 to stop at the construct that fails")?;
         }
+        write!(f, "\n  help: a deeply recursive routine needs a larger GANGWAY_CUDA_STACKSIZE")?;
         write!(f, "\n  help: check the subscripts against the data clauses, or try the emulator (`-acc=emu`)")
     }
 }

@@ -3,6 +3,11 @@
 #![allow(unsafe_code)]
 
 use std::alloc::Layout;
+use std::ffi::{c_int, c_void};
+use std::hash::{DefaultHasher, Hasher};
+use std::ops::Range;
+use std::sync::LazyLock;
+use std::thread;
 
 const ALIGNMENT: usize = 256;
 
@@ -26,6 +31,32 @@ pub fn copy(to: usize, from: usize, bytes: usize) {
     unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
 }
 
+/// How many threads it takes to copy as fast as a GPU's bus, or as many as this process may run.
+pub fn copying_threads() -> usize {
+    static THREADS: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
+    *THREADS
+}
+
+/// The ranges do not overlap.
+pub fn copy_in_parallel(to: usize, from: usize, bytes: usize) {
+    /// A thread takes far longer to copy this than to start.
+    const LEAST_SHARE: usize = 1 << 20;
+    if bytes < 2 * LEAST_SHARE {
+        return copy(to, from, bytes);
+    }
+    let share = bytes.div_ceil(copying_threads().min(bytes / LEAST_SHARE));
+    thread::scope(|scope| {
+        for offset in (share..bytes).step_by(share) {
+            let part = move || copy(to + offset, from + offset, share.min(bytes - offset));
+            if thread::Builder::new().spawn_scoped(scope, part).is_err() {
+                part();
+            }
+        }
+        copy(to, from, share);
+    });
+}
+
 pub fn write(to: usize, bytes: &[u8]) {
     copy(to, bytes.as_ptr() as usize, bytes.len());
 }
@@ -45,6 +76,65 @@ pub fn poison(address: usize, bytes: usize) {
         copy(address + filled, address, step);
         filled += step;
     }
+}
+
+/// Whether an aligned word or more holds what [`poison`] put there.
+#[inline]
+pub fn is_poison(range: Range<usize>) -> bool {
+    // SAFETY: see the module's rule.
+    let is_poisoned = |word| unsafe { (word as *const u32).read() } == POISON;
+    range.len() >= 4
+        && range.start.is_multiple_of(4)
+        && is_poisoned(range.start)
+        && (range.start..range.end - 3).step_by(4).all(is_poisoned)
+}
+
+#[inline]
+pub fn same(one: usize, other: usize, bytes: usize) -> bool {
+    // SAFETY: see the module's rule.
+    unsafe {
+        match bytes {
+            4 => (one as *const u32).read_unaligned() == (other as *const u32).read_unaligned(),
+            8 => (one as *const u64).read_unaligned() == (other as *const u64).read_unaligned(),
+            _ => libc::memcmp(one as *const _, other as *const _, bytes) == 0,
+        }
+    }
+}
+
+pub fn hash(range: Range<usize>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    // SAFETY: see the module's rule.
+    hasher.write(unsafe { crate::program::slice(range.start as *const u8, range.len()) });
+    hasher.finish()
+}
+
+/// Whether the program still has these pages.
+pub fn is_mapped(address: usize, bytes: usize) -> bool {
+    // SAFETY: `sysconf` only reads, and an asynchronous `msync` only looks the pages up.
+    unsafe {
+        let skipped = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::msync((address - skipped) as *mut _, bytes + skipped, libc::MS_ASYNC) == 0
+    }
+}
+
+/// The read-only part of the program or of a library that holds the address.
+pub fn constant_segment(address: usize) -> Option<Range<usize>> {
+    unsafe extern "C" fn search(object: *mut libc::dl_phdr_info, _: usize, wanted: *mut c_void) -> c_int {
+        // SAFETY: the loader describes an object, and `wanted` is the range below.
+        let (object, wanted) = unsafe { (&*object, &mut *wanted.cast::<Range<usize>>()) };
+        // SAFETY: as above.
+        let headers = unsafe { crate::program::slice(object.dlpi_phdr, object.dlpi_phnum.into()) };
+        let constant =
+            headers.iter().filter(|header| header.p_type == libc::PT_LOAD && header.p_flags & libc::PF_W == 0);
+        let mut segments = constant.map(|header| {
+            let start = (object.dlpi_addr + header.p_vaddr) as usize;
+            start..start + header.p_memsz as usize
+        });
+        segments.find(|segment| segment.contains(&wanted.start)).map(|segment| *wanted = segment).is_some().into()
+    }
+    let mut wanted = address..address;
+    // SAFETY: `search` gets the pointer that it expects.
+    (unsafe { libc::dl_iterate_phdr(Some(search), (&raw mut wanted).cast()) } != 0).then_some(wanted)
 }
 
 pub fn read_pointer(address: usize) -> usize {

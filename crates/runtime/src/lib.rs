@@ -8,15 +8,19 @@
 //! Addresses are plain numbers. Those that a program names are trusted, as `memcpy` trusts them.
 
 mod accelerator;
+mod comparison;
 mod data;
 mod device;
 mod directive;
 mod entry;
 mod error;
 mod events;
+mod findings;
+mod heap;
 mod host_memory;
 mod layout;
 mod openmp;
+mod profile;
 mod program;
 mod region;
 mod report;

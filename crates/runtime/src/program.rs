@@ -4,7 +4,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
 
 use gangway_abi as abi;
 
@@ -190,6 +190,7 @@ struct Registered {
 
 static MODULES: Mutex<Vec<Registered>> = Mutex::new(Vec::new());
 static MODULE_COUNT: AtomicUsize = AtomicUsize::new(0);
+static FLAGS: AtomicU32 = AtomicU32::new(0);
 
 pub fn register(module: Module) -> Result<()> {
     // SAFETY: the record is static, and every version starts with these fields.
@@ -199,6 +200,8 @@ pub fn register(module: Module) -> Result<()> {
     }
     // SAFETY: the field is null or an entry.
     let startup = unsafe { std::mem::transmute::<*const c_void, Option<abi::StartupEntry>>((*module.0).startup) };
+    // SAFETY: the record is static.
+    FLAGS.fetch_or(unsafe { (*module.0).flags }, Ordering::Relaxed);
     let mut modules = lock(&MODULES);
     modules.push(Registered { targets, startup });
     MODULE_COUNT.store(modules.len(), Ordering::Release);
@@ -208,6 +211,12 @@ pub fn register(module: Module) -> Result<()> {
 #[inline]
 pub fn module_count() -> usize {
     MODULE_COUNT.load(Ordering::Acquire)
+}
+
+/// Whether any module was built with it.
+#[inline]
+pub fn has_flag(flag: abi::ModuleFlag) -> bool {
+    FLAGS.load(Ordering::Relaxed) & flag as u32 != 0
 }
 
 /// Maps one module's `declare` data on the current device.
@@ -225,6 +234,12 @@ pub fn targets() -> u32 {
     let (all, any) =
         lock(&MODULES).iter().fold((!0, 0), |(all, any), module| (all & module.targets, any | module.targets));
     if all == 0 { any } else { all }
+}
+
+/// Handlers run last first, so one that is added after a device has started runs before its driver ends.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler takes nothing and cannot unwind.
+    unsafe { libc::atexit(handler) };
 }
 
 pub fn is_main_thread() -> bool {

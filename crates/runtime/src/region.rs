@@ -2,14 +2,17 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
+use std::time::Instant;
 
 use gangway_abi::Action;
 
 use crate::accelerator::{Accelerator, Cause};
+use crate::comparison::{Comparison, Elements};
 use crate::data::{Clause, Lifetime};
-use crate::device::{Kind, Launch, Stream};
+use crate::device::{Kind, Launch, Purpose, Stream};
 use crate::error::Result;
 use crate::events::{self, Construct, Detail, Event, Span};
+use crate::profile::{self, Activity, Timer};
 use crate::program::{Module, Origin, Site, Text};
 use crate::settings::settings;
 use crate::work::Block;
@@ -35,6 +38,10 @@ pub struct Region {
     host_counter: AtomicU32,
     lists: Lists,
     span: Span,
+    /// If the profile is on.
+    start: Option<Instant>,
+    comparison: Option<Box<Comparison>>,
+    has_run: bool,
 }
 
 impl Region {
@@ -56,6 +63,9 @@ impl Region {
             host_counter: AtomicU32::new(0),
             lists: lock(&SPARE_LISTS).pop().unwrap_or_default(),
             span,
+            start: profile::is_on().then(Instant::now),
+            comparison: None,
+            has_run: false,
         })
     }
 
@@ -63,9 +73,43 @@ impl Region {
         self.cause.origin
     }
 
+    /// Whether it is the GPU's turn to run the body, and on how many processors it runs.
+    pub fn processors(&self) -> (bool, u32) {
+        if self.is_rehearsing() {
+            (false, 1)
+        } else {
+            (self.accelerator.kind.is_gpu(), self.accelerator.device.properties().processors)
+        }
+    }
+
+    fn is_rehearsing(&self) -> bool {
+        self.comparison.is_some() && !self.has_run
+    }
+
+    /// `-gpu=autocompare`. Gives the device bases for the body's next run: first on the CPU, then on the GPU.
+    pub fn next_pass(&mut self, elements: impl Iterator<Item = Elements>) -> Result<Option<Vec<usize>>> {
+        let clauses = &self.lists.clauses;
+        if self.has_run {
+            let comparison = self.comparison.take();
+            comparison.map(|comparison| comparison.finish(&mut self.accelerator.work(self.cause)?)).transpose()?;
+            return Ok(None);
+        }
+        if self.comparison.is_none() && self.accelerator.kind.is_gpu() {
+            self.comparison =
+                Comparison::start(&mut self.accelerator.work(self.cause)?, clauses, elements)?.map(Box::new);
+            if let Some(comparison) = &self.comparison {
+                return Ok(Some(comparison.bases.clone()));
+            }
+        }
+        self.has_run = true;
+        Ok(Some(clauses.iter().map(|clause| clause.device_base).collect()))
+    }
+
     /// It is valid while the region stays where it is.
     pub fn finished_counter(&self) -> *mut u32 {
-        self.device_counter.map_or(self.host_counter.as_ptr(), |address| address as *mut u32)
+        self.device_counter
+            .filter(|_| !self.is_rehearsing())
+            .map_or(self.host_counter.as_ptr(), |address| address as *mut u32)
     }
 
     /// Gives the clauses back, with their device bases.
@@ -77,7 +121,7 @@ impl Region {
         events::span(Event::EnterDataStart, accelerator, &cause, Detail::IMPLICIT, || {
             let mut work = accelerator.work(cause)?;
             if accelerator.kind.is_gpu() {
-                return work.enter(clauses, Lifetime::ComputeRegion);
+                return work.enter(clauses, Lifetime::ComputeRegion).map(|()| work.check_fingerprints(clauses));
             }
             let mut private = clauses.iter_mut().filter(|clause| clause.action == Action::FirstPrivate);
             private.try_for_each(|clause| work.copy_privately(clause))
@@ -86,7 +130,10 @@ impl Region {
     }
 
     pub fn scratch(&mut self, bytes: usize, purpose: Text) -> Result<usize> {
-        let block = self.accelerator.work(self.cause)?.allocate(purpose, bytes)?;
+        if let Some(comparison) = self.comparison.as_mut().filter(|_| !self.has_run) {
+            return Ok(comparison.scratch(bytes));
+        }
+        let block = self.accelerator.work(self.cause)?.allocate(purpose, Purpose::Private, 0..bytes)?;
         let address = block.address;
         self.lists.scratch.push((purpose, block));
         Ok(address)
@@ -95,6 +142,9 @@ impl Region {
     /// The device is not locked meanwhile, since on the CPU this runs the kernel.
     pub fn launch(&self, launch: &Launch) -> Result<()> {
         let Self { accelerator, stream, .. } = *self;
+        if self.is_rehearsing() {
+            return selection::device(Kind::Host, 0)?.device.launch(stream, launch);
+        }
         if settings().logs_launches {
             let (site, kind, gangs, shape) = (launch.site, accelerator.kind, launch.gangs(), launch.shape);
             report::log(format_args!(
@@ -104,19 +154,29 @@ impl Region {
         }
         let cause = Cause { origin: Origin::Directive(launch.site), ..self.cause };
         events::span(Event::LaunchStart, accelerator, &cause, Detail::Launch(launch), || {
-            accelerator.device.launch(stream, launch)
+            if self.start.is_some() {
+                accelerator.device.load(launch)?;
+            }
+            let timer = Timer::start(accelerator, stream)?;
+            accelerator.device.launch(stream, launch)?;
+            let (site, gangs, workers, vector) =
+                (launch.site, launch.gangs(), launch.shape.workers, launch.shape.vector);
+            timer.map_or(Ok(()), |timer| {
+                timer.stop(&self.cause, Activity::Kernel { site, shape: [gangs, workers.into(), vector.into()] })
+            })
         })
     }
 
     pub fn end(self) -> Result<()> {
-        let Self { accelerator, cause, mut lists, span, .. } = self;
+        let Self { accelerator, cause, mut lists, span, start, .. } = self;
         events::span(Event::ExitDataStart, accelerator, &cause, Detail::IMPLICIT, || {
             accelerator.complete(cause, |work| {
                 work.state.queues.submitted(work.queue);
-                lists.scratch.drain(..).for_each(|(purpose, block)| work.release(purpose, block));
+                lists.scratch.drain(..).try_for_each(|(purpose, block)| work.release(purpose, block))?;
                 work.exit_region(&mut lists.clauses)
             })
         })?;
+        start.inspect(|&start| profile::region(&cause, start));
         lists.clauses.clear();
         lock(&SPARE_LISTS).push(lists);
         span.end(accelerator, &cause, Detail::EXPLICIT);

@@ -1,10 +1,12 @@
 //! The environment variables, read once.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
 use crate::device::{Instructions, Kind};
 use crate::error::{Error, Result};
+use crate::findings::Findings;
 use crate::report;
 
 const DEFAULT_EMU_MEMORY: usize = 8 << 30;
@@ -17,6 +19,8 @@ const LOCAL_RANK: [&str; 5] = [
     "PALS_LOCAL_RANKID",
     "SLURM_LOCALID",
 ];
+
+const WORLD_RANK: [&str; 5] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID", "SLURM_PROCID"];
 
 #[derive(Debug, PartialEq)]
 pub struct Settings {
@@ -31,6 +35,14 @@ pub struct Settings {
     pub synchronous: bool,
     pub emu_devices: usize,
     pub emu_memory: usize,
+    /// For each thread of a real GPU.
+    pub gpu_stack: Option<usize>,
+    pub findings: Findings,
+    /// For `-gpu=autocompare`, in place of each type's own.
+    pub tolerance: Option<f64>,
+    pub prints_profile: bool,
+    /// With the MPI rank, if there is one.
+    pub trace_file: Option<PathBuf>,
 }
 
 #[inline]
@@ -45,6 +57,7 @@ struct Variables<F>(F);
 impl<F: Fn(&str) -> Option<String>> Variables<F> {
     fn read(&self) -> Result<Settings> {
         const NUMBER: &str = "a whole number";
+        const FINDINGS: &str = "a list of all, none, or [no-]races, unset, stale, discarded, waits and leaks";
         let notify: u32 = self.with_vendor_prefixes("NOTIFY")?;
         let emu_devices = |text: &str| parse(text).filter(|count| (1..=MAX_EMU_DEVICES).contains(count));
         let is_disabled =
@@ -66,12 +79,35 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
             synchronous: self.with_vendor_prefixes("SYNCHRONOUS")? != 0,
             emu_devices: self.get("GANGWAY_EMU_DEVICES", "a number from 1 to 64", emu_devices)?.unwrap_or(1),
             emu_memory: self.get("GANGWAY_EMU_MEMORY", "a size such as 256M", size)?.unwrap_or(DEFAULT_EMU_MEMORY),
+            gpu_stack: self.of_any_vendor("CUDA_STACKSIZE", "a size such as 8K", size)?,
+            findings: self.get("GANGWAY_CHECK", FINDINGS, Findings::parse)?.unwrap_or(Findings::DEFAULT),
+            tolerance: self
+                .get("GANGWAY_TOLERANCE", "a number such as 1e-6", |text| parse(text).filter(|&it| it >= 0.0))?,
+            prints_profile: self.with_vendor_prefixes("TIME")? != 0,
+            trace_file: self.trace_file(),
         })
     }
 
+    /// `run.json` becomes `run.3.json` for rank 3.
+    fn trace_file(&self) -> Option<PathBuf> {
+        let path = PathBuf::from(self.0("GANGWAY_TRACE").filter(|path| !path.is_empty())?);
+        let Some(rank) = WORLD_RANK.iter().find_map(|name| parse::<usize>(&self.0(name)?)) else { return Some(path) };
+        let extension = path.extension().map_or_else(String::new, |extension| format!(".{}", extension.display()));
+        Some(path.with_extension(format!("{rank}{extension}")))
+    }
+
     fn with_vendor_prefixes(&self, suffix: &str) -> Result<u32> {
+        Ok(self.of_any_vendor(suffix, "a whole number", parse)?.unwrap_or(0))
+    }
+
+    fn of_any_vendor<T>(
+        &self,
+        suffix: &str,
+        expected: &'static str,
+        parse: fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
         let names = ["GANGWAY_", "NV_ACC_", "NVCOMPILER_ACC_", "PGI_ACC_"].map(|prefix| format!("{prefix}{suffix}"));
-        names.iter().find_map(|name| self.get(name, "a whole number", parse).transpose()).unwrap_or(Ok(0))
+        names.iter().find_map(|name| self.get(name, expected, parse).transpose()).transpose()
     }
 
     /// As OpenACC asks, case and the blanks around a value do not matter.
@@ -116,6 +152,12 @@ mod tests {
             ..read(&[("ACC_DEVICE_NUM", "")]).unwrap()
         };
         assert_eq!(read(&pairs).unwrap(), expected);
+    }
+
+    #[test]
+    fn each_rank_has_its_own_trace() {
+        let trace = |path| read(&[("GANGWAY_TRACE", path), ("PMI_RANK", "3")]).unwrap().trace_file.unwrap();
+        assert_eq!([trace("Out/run.json"), trace("run")], ["Out/run.3.json", "run.3"].map(PathBuf::from));
     }
 
     #[test]

@@ -6,17 +6,17 @@ mod queues;
 mod staging;
 mod transfer;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::MutexGuard;
 
-pub use self::pool::Block;
-use self::pool::Pool;
+pub use self::pool::{Block, Pool};
 use self::queues::Queues;
-pub use self::queues::{Mark, QueueId};
+pub use self::queues::{Fence, Mark, QueueId};
 use self::staging::Delivery;
 pub use self::transfer::{Direction, Transfer};
 use crate::accelerator::{Accelerator, Cause};
-use crate::data::Table;
+use crate::data::{Fingerprints, Table};
 use crate::device::{Command, Device, Space, Stream};
 use crate::error::Result;
 
@@ -26,25 +26,34 @@ const STAGING_LIMIT: usize = 1 << 30;
 /// All that a device's lock guards.
 pub struct State {
     pub table: Table,
+    pub fingerprints: Fingerprints,
     pub queues: Queues,
     pub memory: Pool,
     staging: Pool,
     /// Oldest first.
     deliveries: Vec<Delivery>,
     /// What `acc_malloc` gave, by address.
-    program_blocks: HashMap<usize, Block>,
+    program_blocks: BTreeMap<usize, Block>,
 }
 
 impl State {
     pub fn new(device_memory: usize) -> Self {
         Self {
             table: Table::default(),
+            fingerprints: Fingerprints::default(),
             queues: Queues::new(),
             memory: Pool::new(Space::Device, device_memory),
             staging: Pool::new(Space::Pinned, STAGING_LIMIT),
             deliveries: Vec::new(),
-            program_blocks: HashMap::new(),
+            program_blocks: BTreeMap::new(),
         }
+    }
+
+    /// The block from `acc_malloc` that holds the address.
+    pub fn program_block_at(&self, address: usize) -> Option<Range<usize>> {
+        let (&start, block) = self.program_blocks.range(..=address).next_back()?;
+        let range = block.label.as_ref().map_or(start..start + block.bytes, |label| label.range.clone());
+        range.contains(&address).then_some(range)
     }
 
     /// Notes that the device has done everything up to `mark`, and hands the host what that brought home.
@@ -54,6 +63,7 @@ impl State {
         if !self.deliveries.is_empty() {
             self.deliver();
         }
+        self.fingerprints.settle(|mark| self.queues.has_reached(mark));
     }
 }
 
@@ -74,7 +84,7 @@ impl<'a> Work<'a> {
     }
 
     pub fn enqueue(&mut self, command: Command) -> Result<()> {
-        self.device().enqueue(self.stream(), command)?;
+        self.device().enqueue(self.stream(), self.cause.origin, command)?;
         self.state.queues.submitted(self.queue);
         Ok(())
     }

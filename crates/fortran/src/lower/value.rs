@@ -183,7 +183,7 @@ impl Value {
         let Geometry { dimensions, strides, length } = geometry;
         let element = {
             let (ty, base, dimensions, strides) = (ty.clone(), base.clone(), dimensions.clone(), strides.clone());
-            move |indices: &[Expr]| {
+            move |indices: &[Expr], span: Span| {
                 let subscript = |((index, dimension), stride): ((&Expr, &Dimension), &Expr)| Subscript {
                     index: index.clone(),
                     lower: dimension.lower.clone(),
@@ -198,10 +198,15 @@ impl Value {
             }
         };
         if dimensions.is_empty() {
-            return element(&[]);
+            return element(&[], span);
         }
         let memory = Some(Memory { base, offset: Expr::i64(0), strides, is_one_piece: true });
-        Value::Array(Array { ty, dimensions, memory, element: Rc::new(move |_, indices| Ok(element(indices))) })
+        Value::Array(Array {
+            ty,
+            dimensions,
+            memory,
+            element: Rc::new(move |body, indices| Ok(element(indices, body.span))),
+        })
     }
 
     pub fn ty(&self) -> Type {

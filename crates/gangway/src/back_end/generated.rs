@@ -32,7 +32,8 @@ impl BackEnd<'_> {
     /// The launchers and the CPU's kernels, with the GPU's code as data.
     fn host_text(&self, module: &Verified, unit: &str) -> Result<String> {
         let targets = self.options.targets;
-        let text = targets.contains(Target::Gpu).then(|| gangway_codegen::cuda_text(module, unit)).flatten();
+        let probes = self.options.gpu.probes;
+        let text = targets.contains(Target::Gpu).then(|| gangway_codegen::cuda_text(module, unit, probes)).flatten();
         let options = gpu::nvrtc_options(&self.options.gpu);
         let mut images = vec![];
         if let Some(text) = &text {
@@ -46,7 +47,10 @@ impl BackEnd<'_> {
         }
         let options = options.join(" ");
         let cuda = text.as_deref().map(|text| Cuda { text, options: &options, images: &images });
-        Ok(gangway_codegen::host_text(module, &Build { unit, source: &self.input.path, targets: targets.bits(), cuda }))
+        Ok(gangway_codegen::host_text(
+            module,
+            &Build { unit, source: &self.input.path, targets: targets.bits(), cuda, probes },
+        ))
     }
 
     /// Gives the part of the output that GCC makes of generated text.

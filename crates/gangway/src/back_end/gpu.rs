@@ -19,7 +19,7 @@ pub fn nvrtc_options(gpu: &GpuOptions) -> Vec<String> {
         (gpu.fast_math, "--use_fast_math"),
         (gpu.no_fma, "--fmad=false"),
         (gpu.flush_to_zero, "--ftz=true"),
-        (gpu.line_info, "-lineinfo"),
+        (gpu.probes.lines, "-lineinfo"),
     ];
     let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, option)| option.to_owned());
     switches.chain(gpu.most_registers.map(|count| format!("--maxrregcount={count}"))).collect()

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod front_end;
+mod heap;
 mod host;
 mod indented;
 
@@ -58,7 +59,7 @@ pub fn compile(session: &Session, input: &Input, output: &Path) -> Result<()> {
     job.back_end.report(&diagnostics, &lowered.sources)?;
 
     // A file that only calls the API has no kernels, but must tell the runtime what it was built for.
-    let needs_runtime = host_source.is_some() || mentions_api(&source.text);
+    let needs_runtime = host_source.is_some() || mentions_api(&source.text) || job.heap().is_some();
     if job.options.goal == Goal::CheckSyntax || (!needs_runtime && lowered.functions.is_empty()) {
         return job.compile_host(&source, host_source, output);
     }
@@ -67,8 +68,9 @@ pub fn compile(session: &Session, input: &Input, output: &Path) -> Result<()> {
     let parts = thread::scope(|scope| {
         let generated = needs_runtime.then(|| guard::spawn(scope, || job.back_end.compile(&scheduled, &unit)));
         let carrier = job.compile_host(&source, host_source, &host).and_then(|()| job.carry(lowered, &unit, &host));
+        let added = carrier.and_then(|carrier| Ok(carrier.into_iter().chain(job.redirect_allocations(&host)?)));
         let generated = generated.map_or(Ok(vec![]), guard::finish);
-        Ok([host.clone()].into_iter().chain(carrier?).chain(generated?).collect::<Vec<_>>())
+        Ok([host.clone()].into_iter().chain(added?).chain(generated?).collect::<Vec<_>>())
     })?;
     job.merge(&parts)
 }

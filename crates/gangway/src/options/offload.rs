@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
-use gangway_abi::Target;
+use gangway_abi::{Heap, Target};
+use gangway_codegen::Probes;
 
 use super::{Argument, Flag, Options, Role};
 
@@ -74,25 +75,31 @@ pub struct GpuOptions {
     pub no_fma: bool,
     pub flush_to_zero: bool,
     pub most_registers: Option<u32>,
-    pub line_info: bool,
+    pub heap: Option<Heap>,
     pub deep_copy: bool,
     pub keep: bool,
+    pub probes: Probes,
 }
 
 impl GpuOptions {
     pub(super) fn flag(&self) -> String {
-        let Self { capabilities, fast_math, no_fma, flush_to_zero, most_registers, line_info, deep_copy, keep } = self;
+        let Self { capabilities, fast_math, no_fma, flush_to_zero, most_registers, heap, deep_copy, keep, probes } =
+            self;
         let switches = [
             (fast_math, "fastmath"),
             (no_fma, "nofma"),
             (flush_to_zero, "flushz"),
-            (line_info, "lineinfo"),
+            (&probes.lines, "lineinfo"),
             (deep_copy, "deepcopy"),
             (keep, "keep"),
+            (&probes.check, "check"),
+            (&probes.compare, "autocompare"),
+            (&probes.time, "time"),
         ];
         let mut items: Vec<_> =
             switches.iter().filter(|(is_on, _)| **is_on).map(|(_, name)| name.to_string()).collect();
         items.extend(capabilities.iter().map(|capability| format!("cc{capability}")));
+        items.extend(heap.map(|heap| heap.to_string()));
         items.extend(most_registers.map(|count| format!("maxregcount:{count}")));
         format!("-gpu={}", items.join(","))
     }
@@ -185,30 +192,31 @@ pub(super) fn set_gpu_item(options: &mut Options, item: &str) -> Result<(), Stri
         ("fastmath", "") => gpu.fast_math = true,
         ("fma" | "nofma", "") => gpu.no_fma = item == "nofma",
         ("flushz" | "noflushz", "") => gpu.flush_to_zero = item == "flushz",
-        ("lineinfo" | "debug", "") => gpu.line_info = true,
+        ("lineinfo" | "debug", "") => gpu.probes.lines = true,
         ("deepcopy", "") => gpu.deep_copy = true,
-        ("nolineinfo" | "nodebug", "") => gpu.line_info = false,
+        ("nolineinfo" | "nodebug", "") => gpu.probes.lines = false,
         ("keep" | "keepgpu" | "keepptx" | "keepbin", "") => gpu.keep = true,
         ("maxregcount", count) => {
             let count = count.parse().ok().filter(|count| (16..=255).contains(count));
             gpu.most_registers = Some(count.ok_or("`maxregcount:N` takes a number from 16 to 255")?);
         }
+        ("check", "") => gpu.probes.check = true,
+        ("autocompare", "") => gpu.probes.compare = true,
+        ("time", "") => gpu.probes.time = true,
+        ("managed", "") | ("mem", "managed") => gpu.heap = Some(Heap::Managed),
+        ("pinned", "") | ("mem", "separate:pinnedalloc") => gpu.heap = Some(Heap::Pinned),
+        ("nomanaged", "") | ("mem", "separate") => gpu.heap = gpu.heap.filter(|&heap| heap != Heap::Managed),
         // These ask for what Gangway does anyway.
-        ("ccnative" | "ccall" | "ccall-major" | "nomanaged" | "nounified" | "rdc" | "nordc", "") => {}
-        ("mem", "separate") => {}
-        ("managed" | "unified" | "pinned" | "check" | "autocompare" | "zeroinit" | "mem", _) => {
+        ("ccnative" | "ccall" | "ccall-major" | "nounified" | "rdc" | "nordc", "") => {}
+        ("unified" | "zeroinit" | "mem", _) => {
             return Err(format!("`{item}` is not supported yet"));
         }
-        (
-            "gvmode" | "ptxinfo" | "loadcache" | "unroll" | "nounroll" | "llvm" | "nollvm" | "lto" | "time"
-            | "stacklimit",
-            _,
-        ) => {
+        ("gvmode" | "ptxinfo" | "loadcache" | "unroll" | "nounroll" | "llvm" | "nollvm" | "lto" | "stacklimit", _) => {
             options.ignore(&format!("-gpu={item}"));
         }
         (name, "") if name.starts_with("cuda") => options.ignore(&format!("-gpu={item}")),
         _ => {
-            let known = "ccXY, fastmath, nofma, flushz, maxregcount:N, lineinfo and keep";
+            let known = "ccXY, fastmath, nofma, flushz, maxregcount:N, managed, pinned, deepcopy, check, autocompare, time, lineinfo and keep";
             gpu.capabilities.insert(capability(item).ok_or(format!("`{item}` is not known; there are {known}"))?);
         }
     }

@@ -74,12 +74,13 @@ fn gpu_options_add_up() {
     let gpu = parse("-ta=nvidia,cc80,maxregcount:64 -gpu=cc90,nofma,lineinfo,keep -Mflushz -Ofast").unwrap().gpu;
     let (capabilities, most_registers) = ([80, 90].into(), Some(64));
     let expected = GpuOptions {
+        heap: None,
         capabilities,
         most_registers,
         fast_math: true,
         no_fma: true,
         flush_to_zero: true,
-        line_info: true,
+        probes: gangway_codegen::Probes { lines: true, ..Default::default() },
         deep_copy: false,
         keep: true,
     };
@@ -106,8 +107,8 @@ fn vendor_flags_become_those_of_gcc() {
 #[test]
 fn what_gangway_cannot_do_is_refused() {
     for (line, reason) in [
-        ("-gpu=cc90,managed", "`managed` is not supported yet"),
-        ("-ta=tesla:managed", "`managed` is not supported yet"),
+        ("-gpu=cc90,unified", "`unified` is not supported yet"),
+        ("-ta=tesla:zeroinit", "`zeroinit` is not supported yet"),
         ("-gpu=mem:unified", "not supported yet"),
         ("-gpu=cc", "not known"),
         ("-gpu=maxregcount:1000", "from 16 to 255"),

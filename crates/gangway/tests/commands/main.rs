@@ -7,5 +7,8 @@ mod gangway;
 mod inputs;
 mod linking;
 mod mpi;
+mod nvidia;
+mod planted;
+mod probes;
 mod project;
 mod shipping;

@@ -24,7 +24,7 @@ pub struct Clause {
     /// It is one row of a pointer table, which the runtime added.
     pub(super) is_row: bool,
     /// The start of the entry that holds it.
-    pub(super) entry: Option<usize>,
+    pub entry: Option<usize>,
     /// This directive created that entry.
     pub(super) is_new: bool,
     pub(super) is_attached: bool,
@@ -61,7 +61,7 @@ impl Clause {
     }
 
     /// Whether its section names host memory.
-    pub(super) fn has_data(&self) -> bool {
+    pub fn has_data(&self) -> bool {
         let is_pointer =
             matches!(self.action, Action::DevicePointer | Action::Attach | Action::Detach | Action::Lookup);
         self.base != 0 && !is_pointer && !self.layout.is_empty()
@@ -80,7 +80,7 @@ impl Clause {
         matches!(self.action, Action::Copy | Action::CopyOut) && self.layout.rows.is_none()
     }
 
-    pub(super) fn range(&self) -> Range<usize> {
+    pub fn range(&self) -> Range<usize> {
         self.layout.hull(self.base)
     }
 
@@ -89,7 +89,7 @@ impl Clause {
         Variable { name: self.name, address: range.start, bytes: range.len() }
     }
 
-    pub(super) fn device_address(&self, host: usize) -> usize {
+    pub fn device_address(&self, host: usize) -> usize {
         host.wrapping_sub(self.base).wrapping_add(self.device_base)
     }
 

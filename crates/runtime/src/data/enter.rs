@@ -8,7 +8,7 @@ use gangway_abi::{Action, ItemFlag};
 use super::clause::{StandIn, add_rows};
 use super::table::{Entry, Presence};
 use super::{Clause, Lifetime};
-use crate::device::{Command, Memory};
+use crate::device::{Command, Memory, Purpose};
 use crate::error::{Error, Result};
 use crate::events::{self, Detail, Event};
 use crate::work::{Direction, QueueId, Transfer, Work};
@@ -113,7 +113,7 @@ impl Work<'_> {
         }
         // The first element of a lone array is best at the start of a cache line. Several keep the host's alignment.
         let padding = if first.range() == *range || first.is_row { 0 } else { range.start % MAX_ALIGNMENT };
-        let block = self.allocate(first.name, padding + range.len())?;
+        let block = self.allocate(first.name, Purpose::CopyOf(range.start), padding..padding + range.len())?;
         let entry = Entry::new(range.clone(), block.address + padding, Some(block), first.name, self.cause.origin);
         self.insert(entry, first.has(ItemFlag::Implicit));
         members.iter().for_each(|&index| clauses[index].is_new = true);
@@ -139,6 +139,14 @@ impl Work<'_> {
         let Some(entry) = self.locate(clause)? else { return self.bind_absent(clause, earlier, lifetime) };
         let (start, is_outside) = (entry.host.start, !entry.host.contains(&clause.base));
         clause.device_base = entry.device_address(clause.base);
+        if let Some(label) = entry.label() {
+            if is_outside {
+                label.shift();
+            }
+            if clause.copies_in() && !clause.is_new && !clause.has(ItemFlag::Implicit) {
+                label.set_idle_copy(Some(self.cause.origin));
+            }
+        }
         if clause.has(ItemFlag::Implicit) && !clause.is_new && clause.creates() {
             clause.action = Action::Present;
         }
@@ -221,7 +229,7 @@ impl Work<'_> {
             return Ok(());
         }
         let (name, range) = (clause.name, clause.range());
-        let copy = self.allocate(name, range.len())?;
+        let copy = self.allocate(name, Purpose::Private, 0..range.len())?;
         let device = copy.address;
         clause.place_at(device);
         clause.stand_in = Some(StandIn::PrivateCopy(copy));

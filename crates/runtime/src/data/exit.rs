@@ -20,7 +20,7 @@ impl Work<'_> {
                 None => clause.entry = None,
             }
             match clause.stand_in.take() {
-                Some(StandIn::PrivateCopy(copy)) => self.release(clause.name, copy),
+                Some(StandIn::PrivateCopy(copy)) => self.release(clause.name, copy)?,
                 Some(StandIn::ResultSlot(slot)) => {
                     self.log_transfer(Direction::Download, clause.name, clause.layout.bytes());
                     self.deliver_later(clause.range().into(), slot)?;
@@ -82,23 +82,22 @@ impl Work<'_> {
         self.detach(clauses)?;
         for clause in clauses.iter() {
             if let Some(start) = clause.entry {
-                self.delete(start, clause.has(ItemFlag::Implicit));
+                self.delete(start, clause.has(ItemFlag::Implicit))?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn delete(&mut self, start: usize, implicit: bool) {
-        let Some(entry) = self.state.table.remove(start) else { return };
+    pub(super) fn delete(&mut self, start: usize, implicit: bool) -> Result<()> {
+        let Some(entry) = self.state.table.remove(start) else { return Ok(()) };
+        self.state.fingerprints.forget(start);
         let detail = Detail::Data { variable: entry.holding().variable, device: entry.device, implicit };
         events::emit(Event::Delete, self.accelerator, &self.cause, detail);
-        if let Some(block) = entry.block {
-            self.release(entry.name, block);
-        }
+        entry.block.map_or(Ok(()), |block| self.release(entry.name, block))
     }
 
-    pub fn delete_everything(&mut self) {
+    pub fn delete_everything(&mut self) -> Result<()> {
         let starts: Vec<_> = self.state.table.entries().map(|entry| entry.host.start).collect();
-        starts.into_iter().for_each(|start| self.delete(start, true));
+        starts.into_iter().try_for_each(|start| self.delete(start, true))
     }
 }

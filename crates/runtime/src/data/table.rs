@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use crate::device::Label;
 use crate::error::{Holding, Variable};
 use crate::layout::Layout;
 use crate::program::{Origin, Text};
@@ -17,6 +18,8 @@ pub struct Entry {
     pub dynamic: usize,
     pub name: Text,
     origin: Origin,
+    /// It lasts as long as the program.
+    pub is_declared: bool,
     /// A pointer table has pointed into it.
     pub holds_rows: bool,
     /// A directive outside procedures declares it.
@@ -44,6 +47,7 @@ impl Entry {
             dynamic: 0,
             name,
             origin,
+            is_declared: crate::accelerator::starting().is_some(),
             holds_rows: false,
             is_static: false,
             outside_bases,
@@ -54,6 +58,15 @@ impl Entry {
     /// Also for addresses outside it, as an array's base may be.
     pub fn device_address(&self, host: usize) -> usize {
         host.wrapping_sub(self.host.start).wrapping_add(self.device)
+    }
+
+    pub fn label(&self) -> Option<&Label> {
+        self.block.as_ref()?.label.as_deref()
+    }
+
+    /// Notes that the program has been given its device address.
+    pub fn expose(&self) {
+        self.label().inspect(|label| label.expose());
     }
 
     pub fn is_unused(&self) -> bool {

@@ -8,6 +8,7 @@ use super::Clause;
 use super::clause::add_rows;
 use super::table::{Entry, Presence};
 use crate::error::{Error, Result};
+use crate::heap;
 use crate::program::Text;
 use crate::work::{Direction, Transfer, Work};
 
@@ -51,7 +52,14 @@ impl Work<'_> {
     }
 
     /// `host_data`.
-    pub fn find_device_bases(&self, clauses: &mut [Clause]) -> Result<()> {
+    pub fn use_device(&self, clauses: &mut [Clause]) -> Result<()> {
+        self.find_device_bases(clauses)?;
+        clauses.iter().filter_map(|clause| self.state.table.get(clause.entry?)).for_each(Entry::expose);
+        // The addresses are about to go to a library, which runs on the thread's current GPU.
+        self.device().select()
+    }
+
+    fn find_device_bases(&self, clauses: &mut [Clause]) -> Result<()> {
         for clause in clauses.iter_mut().filter(|clause| clause.base != 0) {
             match self.locate(clause)? {
                 Some(entry) => {
@@ -92,13 +100,18 @@ impl Work<'_> {
     }
 
     pub fn is_present(&self, range: Range<usize>) -> bool {
-        matches!(self.state.table.find(range), Presence::Present(_))
+        let is_managed = || heap::managed_at(range.start).is_some_and(|managed| range.end <= managed.end);
+        matches!(self.state.table.find(range.clone()), Presence::Present(_)) || is_managed()
     }
 
     /// `acc_deviceptr`. A base that lies outside its data counts too.
     pub fn device_address(&self, host: usize) -> Option<usize> {
         let table = &self.state.table;
-        table.containing(host).or_else(|| table.with_outside_base(host)).map(|entry| entry.device_address(host))
+        let Some(entry) = table.containing(host).or_else(|| table.with_outside_base(host)) else {
+            return heap::managed_at(host).map(|_| host);
+        };
+        entry.expose();
+        Some(entry.device_address(host))
     }
 
     /// `acc_map_data`.
@@ -119,7 +132,6 @@ impl Work<'_> {
         if entry.structured > 0 {
             return Err(Error::StillInUse(entry.holding()));
         }
-        self.delete(host, false);
-        Ok(())
+        self.delete(host, false)
     }
 }

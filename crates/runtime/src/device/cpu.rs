@@ -9,6 +9,7 @@ use gangway_abi::CpuEntry;
 use super::{Command, Device, Launch, Memory, Properties, Space, Stream};
 use crate::error::{Error, Result};
 use crate::host_memory;
+use crate::program::Origin;
 use crate::settings::settings;
 
 /// With many gangs, a thread takes about this many batches of them: enough to even out the load.
@@ -114,7 +115,7 @@ impl Device for Cpu {
         Ok(Memory::Device)
     }
 
-    fn enqueue(&self, _: Stream, command: Command) -> Result<()> {
+    fn enqueue(&self, _: Stream, _: Origin, command: Command) -> Result<()> {
         command.run_on_host();
         Ok(())
     }

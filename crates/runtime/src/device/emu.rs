@@ -1,105 +1,37 @@
-//! A GPU in software. Its memory is apart from the host's and starts poisoned, and what is put on an asynchronous
-//! stream is held back until something waits for it.
+//! A GPU in software. Its memory is apart from the host's and starts poisoned, asynchronous work is held back until
+//! something waits for it, and the ledger checks every access.
 
-pub mod fibers;
+mod fibers;
 mod grid;
+mod hooks;
+mod ledger;
+mod memory;
+mod streams;
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::Mutex;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use self::grid::Grid;
-use super::{Command, DEFAULT_STREAM, Device, Launch, Memory, Properties, Space, Stream};
+use self::streams::{Streams, Task};
+use super::{Command, Device, Label, Launch, Memory, Properties, Space, Stamp, Stream};
 use crate::error::Result;
+use crate::program::Origin;
 use crate::{host_memory, lock};
 
 /// Few, so that small tests make gangs take several turns of a loop.
 const MULTIPROCESSORS: u32 = 4;
 
 pub struct Emulator {
+    number: usize,
     properties: Properties,
-    allocations: Mutex<Allocations>,
-    /// Held while work runs, so that kernels of one device never run at once.
+    used_bytes: Mutex<usize>,
     streams: Mutex<Streams>,
 }
 
-#[derive(Default)]
-struct Allocations {
-    sizes: BTreeMap<usize, usize>,
-    total: usize,
-}
-
-enum Task {
-    Command(Command),
-    Poison { address: usize, bytes: usize },
-    Launch(Grid),
-    After(Progress),
-}
-
-/// The point at which a stream has run so many tasks.
-#[derive(Clone, Copy)]
-struct Progress {
-    stream: usize,
-    tasks: usize,
-}
-
-#[derive(Default)]
-struct Backlog {
-    held: VecDeque<Task>,
-    run: usize,
-}
-
-struct Streams(Vec<Backlog>);
-
-impl Streams {
-    fn end_of(&self, stream: Stream) -> Progress {
-        let backlog = &self.0[stream.0];
-        Progress { stream: stream.0, tasks: backlog.run + backlog.held.len() }
-    }
-
-    fn push(&mut self, stream: Stream, task: Task) -> Result<()> {
-        self.0[stream.0].held.push_back(task);
-        if stream == DEFAULT_STREAM { self.drain(stream) } else { Ok(()) }
-    }
-
-    fn drain(&mut self, stream: Stream) -> Result<()> {
-        self.advance(self.end_of(stream))
-    }
-
-    /// Runs what `goal` needs, and no more.
-    fn advance(&mut self, goal: Progress) -> Result<()> {
-        let mut goals = vec![goal];
-        while let Some(&goal) = goals.last() {
-            let backlog = &mut self.0[goal.stream];
-            let Some(task) = backlog.held.pop_front_if(|_| backlog.run < goal.tasks) else {
-                goals.pop();
-                continue;
-            };
-            if let Task::After(other) = task
-                && self.0[other.stream].run < other.tasks
-            {
-                self.0[goal.stream].held.push_front(task);
-                goals.push(other);
-                continue;
-            }
-            self.0[goal.stream].run += 1;
-            match task {
-                Task::Command(command) => command.run_on_host(),
-                Task::Poison { address, bytes } => host_memory::poison(address, bytes),
-                Task::Launch(grid) => grid.run()?,
-                Task::After(_) => {}
-            }
-        }
-        Ok(())
-    }
-}
-
 impl Emulator {
-    pub fn new(memory: usize) -> Self {
-        Self {
-            properties: Properties::of_software("Emulated GPU", memory, MULTIPROCESSORS),
-            allocations: Mutex::default(),
-            streams: Mutex::new(Streams(vec![Backlog::default()])),
-        }
+    pub fn new(number: usize, memory: usize) -> Self {
+        let properties = Properties::of_software("Emulated GPU", memory, MULTIPROCESSORS);
+        Self { number, properties, used_bytes: Mutex::default(), streams: Mutex::new(Streams::new()) }
     }
 }
 
@@ -109,59 +41,73 @@ impl Device for Emulator {
     }
 
     fn free_bytes(&self) -> Result<usize> {
-        Ok(self.properties.memory - lock(&self.allocations).total)
+        Ok(self.properties.memory - *lock(&self.used_bytes))
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Option<usize>> {
-        if space == Space::Pinned {
-            return Ok(host_memory::allocate(bytes));
-        }
-        let mut allocations = lock(&self.allocations);
-        let fits = bytes <= self.properties.memory - allocations.total;
+        let (mut used, counted) = (lock(&self.used_bytes), if space == Space::Device { bytes } else { 0 });
+        let fits = counted <= self.properties.memory - *used;
         let Some(address) = fits.then(|| host_memory::allocate(bytes)).flatten() else { return Ok(None) };
-        allocations.sizes.insert(address, bytes);
-        allocations.total += bytes;
+        memory::add(address, bytes, space, self.number);
+        *used += counted;
         Ok(Some(address))
     }
 
     /// Like CUDA's, it waits for the whole device.
-    fn free(&self, _: Space, address: usize) -> Result<()> {
-        let mut streams = lock(&self.streams);
-        (0..streams.0.len()).try_for_each(|stream| streams.drain(Stream(stream)))?;
-        let mut allocations = lock(&self.allocations);
-        allocations.total -= allocations.sizes.remove(&address).unwrap_or(0);
+    fn free(&self, space: Space, address: usize) -> Result<()> {
+        lock(&self.streams).drain_all()?;
+        let bytes = memory::remove(address);
+        *lock(&self.used_bytes) -= if space == Space::Device { bytes } else { 0 };
+        ledger::ledger().forget(address..address + bytes);
         host_memory::free(address);
         Ok(())
     }
 
     fn memory_at(&self, address: usize) -> Result<Memory> {
-        let allocations = lock(&self.allocations);
-        let inside =
-            allocations.sizes.range(..=address).next_back().is_some_and(|(start, bytes)| address - start < *bytes);
-        Ok(if inside { Memory::Device } else { Memory::Pageable })
+        Ok(match memory::space_at(address, self.number) {
+            None => Memory::Pageable,
+            Some(Space::Pinned) => Memory::Pinned,
+            Some(Space::Device | Space::Managed) => Memory::Device,
+        })
     }
 
-    fn enqueue(&self, stream: Stream, command: Command) -> Result<()> {
-        let mut streams = lock(&self.streams);
-        let task = match command {
-            Command::After(other) => Task::After(streams.end_of(other)),
-            _ => Task::Command(command),
-        };
-        streams.push(stream, task)
+    fn enqueue(&self, stream: Stream, origin: Origin, command: Command) -> Result<()> {
+        match command {
+            Command::After(other) => lock(&self.streams).follow(stream, other, origin),
+            _ => lock(&self.streams).push(stream, origin, Task::Command(command)),
+        }
     }
 
     fn launch(&self, stream: Stream, launch: &Launch) -> Result<()> {
-        lock(&self.streams).push(stream, Task::Launch(Grid::new(launch)?))
+        lock(&self.streams).push(stream, Origin::Directive(launch.site), Task::Launch(Grid::new(launch)?))
     }
 
-    fn forget_contents(&self, stream: Stream, address: usize, bytes: usize) -> Result<()> {
-        lock(&self.streams).push(stream, Task::Poison { address, bytes })
+    fn guard_bytes(&self) -> Option<usize> {
+        Some(memory::GUARD_BYTES)
     }
 
-    fn create_stream(&self) -> Result<Stream> {
-        let mut streams = lock(&self.streams);
-        streams.0.push(Backlog::default());
-        Ok(Stream(streams.0.len() - 1))
+    fn claim(&self, stream: Stream, block: Range<usize>, label: Arc<Label>) -> Result<()> {
+        lock(&self.streams).push(stream, label.origin, Task::Claim(block, label))
+    }
+
+    fn release(&self, stream: Stream, origin: Origin, label: Arc<Label>) -> Result<()> {
+        lock(&self.streams).push(stream, origin, Task::Release(label))
+    }
+
+    fn report_unfinished_work(&self) {
+        if let Ok(streams) = self.streams.try_lock() {
+            streams.held_downloads().for_each(ledger::report_never_awaited);
+        }
+    }
+
+    fn stamp(&self, stream: Stream) -> Result<Stamp> {
+        let time = Arc::default();
+        lock(&self.streams).push(stream, Origin::Call(""), Task::Stamp(Arc::clone(&time)))?;
+        Ok(Stamp::Clock(time))
+    }
+
+    fn create_stream(&self, queue: i64) -> Result<Stream> {
+        Ok(lock(&self.streams).create(queue))
     }
 
     fn synchronize(&self, stream: Stream) -> Result<()> {
@@ -169,7 +115,7 @@ impl Device for Emulator {
     }
 
     fn is_idle(&self, stream: Stream) -> Result<bool> {
-        Ok(lock(&self.streams).0[stream.0].held.is_empty())
+        Ok(lock(&self.streams).is_idle(stream))
     }
 
     fn hurry(&self, stream: Stream) -> Result<()> {

@@ -6,13 +6,15 @@ mod images;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
 use gangway_cuda::{CallError, Context, Driver, DriverMissing, Event, Function};
 
-use super::{Command, DEFAULT_STREAM, Device, Launch, Memory, Properties, Space, Stream, c_string};
+use super::{Command, DEFAULT_STREAM, Device, Launch, Memory, Properties, Space, Stamp, Stream, c_string};
 use crate::error::{Error, Result};
-use crate::lock;
-use crate::program::Site;
+use crate::program::{Origin, Site};
+use crate::settings::settings;
+use crate::{lock, profile};
 
 pub struct Gpu {
     driver: &'static Driver,
@@ -23,6 +25,7 @@ pub struct Gpu {
     /// Made on first use: a context takes time and memory, and an MPI rank uses one GPU of many.
     context: OnceLock<std::result::Result<Context, CallError>>,
     event: Mutex<Option<Event>>,
+    spare_timers: Mutex<Vec<Event>>,
     loading: Mutex<()>,
     /// A kernel's fault shows in whichever call comes next, so errors name this launch too.
     last_queued: Mutex<Option<Site>>,
@@ -50,6 +53,7 @@ pub fn discover() -> Result<Vec<Gpu>> {
         },
         context: OnceLock::new(),
         event: Mutex::default(),
+        spare_timers: Mutex::default(),
         loading: Mutex::default(),
         last_queued: Mutex::default(),
     });
@@ -59,7 +63,10 @@ pub fn discover() -> Result<Vec<Gpu>> {
 impl Gpu {
     #[inline]
     fn call<T>(&self, call: impl FnOnce(&Context) -> std::result::Result<T, CallError>) -> Result<T> {
-        let context = self.context.get_or_init(|| Context::primary(self.driver, self.ordinal));
+        let context = self.context.get_or_init(|| {
+            let context = Context::primary(self.driver, self.ordinal)?;
+            settings().gpu_stack.map_or(Ok(()), |bytes| context.set_stack_bytes(bytes)).map(|()| context)
+        });
         let result = context.as_ref().map_err(Clone::clone).and_then(call);
         result.map_err(|call| Error::Cuda { call, queued: *lock(&self.last_queued) })
     }
@@ -85,7 +92,7 @@ impl Gpu {
         }
         // SAFETY: the images are whole, whether the compiler embedded them or NVRTC has just made them.
         let load = |image: &[u8]| self.call(|context| unsafe { context.load_module(image) });
-        let module = images::load_best(launch.module, self.capability, load)?;
+        let module = profile::start_up(|| images::load_best(launch.module, self.capability, load))?;
         Ok(*slot.get_or_init(|| module))
     }
 
@@ -128,13 +135,14 @@ impl Device for Gpu {
     fn allocate(&self, space: Space, bytes: usize) -> Result<Option<usize>> {
         self.call(|context| match space {
             Space::Device => context.allocate(bytes),
+            Space::Managed => context.allocate_managed(bytes),
             Space::Pinned => context.allocate_pinned(bytes),
         })
     }
 
     fn free(&self, space: Space, address: usize) -> Result<()> {
         self.call(|context| match space {
-            Space::Device => context.free(address),
+            Space::Device | Space::Managed => context.free(address),
             // SAFETY: the pool frees only what no one holds.
             Space::Pinned => unsafe { context.free_pinned(address) },
         })
@@ -144,7 +152,7 @@ impl Device for Gpu {
         self.call(|context| context.memory_at(address))
     }
 
-    fn enqueue(&self, stream: Stream, command: Command) -> Result<()> {
+    fn enqueue(&self, stream: Stream, _: Origin, command: Command) -> Result<()> {
         // SAFETY: the stream is live. Host memory is staging that outlasts the copy, or the program's own.
         self.call(|context| unsafe {
             match command {
@@ -170,11 +178,29 @@ impl Device for Gpu {
         Ok(())
     }
 
+    fn load(&self, launch: &Launch) -> Result<()> {
+        self.function(launch).map(drop)
+    }
+
     fn select(&self) -> Result<()> {
         self.call(Context::make_current)
     }
 
-    fn create_stream(&self) -> Result<Stream> {
+    fn stamp(&self, stream: Stream) -> Result<Stamp> {
+        let spare = lock(&self.spare_timers).pop();
+        let event = spare.map_or_else(|| self.call(Context::create_timer), Ok)?;
+        // SAFETY: the stream is live.
+        self.call(|context| unsafe { context.record(event, stream) })?;
+        Ok(Stamp::Event(event))
+    }
+
+    fn elapsed(&self, start: &Stamp, end: &Stamp) -> Result<Option<Duration>> {
+        let (&Stamp::Event(start), &Stamp::Event(end)) = (start, end) else { return Ok(None) };
+        let elapsed = self.call(|context| context.elapsed(start, end))?;
+        Ok(elapsed.inspect(|_| lock(&self.spare_timers).extend([start, end])))
+    }
+
+    fn create_stream(&self, _: i64) -> Result<Stream> {
         self.call(Context::create_stream)
     }
 

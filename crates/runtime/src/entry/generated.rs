@@ -5,17 +5,17 @@ use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
 use gangway_abi as abi;
-use gangway_abi::{Action, Control, DataOperation};
+use gangway_abi::{Action, Control, DataOperation, Element, Heap};
 
+use crate::comparison::Elements;
 use crate::data::Clause;
 use crate::device::Launch;
-use crate::device::emu::fibers::{self, Request};
 use crate::error::{Error, Result};
 use crate::layout::Layout;
 use crate::program::{self, Kernel, Module, Origin, Site, Text, slice};
 use crate::region::Region;
 use crate::report::{self, or_stop};
-use crate::{directive, lock, selection};
+use crate::{directive, heap, lock, selection};
 
 const _: abi::gw_register = gw_register;
 const _: abi::gw_data = gw_data;
@@ -23,12 +23,15 @@ const _: abi::gw_wait = gw_wait;
 const _: abi::gw_control = gw_control;
 const _: abi::gw_region_begin = gw_region_begin;
 const _: abi::gw_region_map = gw_region_map;
+const _: abi::gw_region_pass = gw_region_pass;
 const _: abi::gw_region_scratch = gw_region_scratch;
 const _: abi::gw_region_launch = gw_region_launch;
 const _: abi::gw_region_end = gw_region_end;
+const _: abi::gw_heap_allocate = gw_heap_allocate;
+const _: abi::gw_heap_bytes = gw_heap_bytes;
+const _: abi::gw_heap_free = gw_heap_free;
 const _: abi::gw_fail = gw_fail;
-const _: abi::gw_emu_barrier = gw_emu_barrier;
-const _: abi::gw_emu_shuffle = gw_emu_shuffle;
+const _: abi::gw_fail_index = gw_fail_index;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gw_register(module: *mut abi::Module) {
@@ -109,6 +112,22 @@ unsafe extern "C" fn gw_region_map(region: *mut abi::Region, items: *mut abi::It
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn gw_region_pass(record: *mut abi::Region, items: *mut abi::Item, count: u32) -> u32 {
+    // SAFETY: the ABI's contract.
+    let (region, record, items) =
+        unsafe { (&mut *running(record), &mut *record, std::slice::from_raw_parts_mut(items, count as usize)) };
+    let elements = items.iter().map(|item| Elements {
+        kind: Element::from_repr(item.element).unwrap_or(Element::Mixed),
+        bytes: item.section.element_bytes.max(1) as usize,
+    });
+    let Some(bases) = or_stop(region.origin(), || region.next_pass(elements)) else { return 0 };
+    items.iter_mut().zip(bases).for_each(|(item, base)| item.device_base = base as *mut c_void);
+    let (is_gpu, processors) = region.processors();
+    (record.is_gpu, record.processors, record.finished) = (is_gpu.into(), processors, region.finished_counter());
+    1
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn gw_region_scratch(region: *mut abi::Region, bytes: i64, purpose: *const c_char) -> *mut c_void {
     // SAFETY: the ABI's contract.
     let (region, purpose) = unsafe { (&mut *running(region), Text::from_ptr(purpose)) };
@@ -141,6 +160,23 @@ unsafe extern "C" fn gw_region_end(region: *mut abi::Region) {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn gw_heap_allocate(heap: u32, bytes: u64) -> *mut c_void {
+    let origin = Origin::Call("malloc");
+    or_stop(origin, || heap::allocate(origin, known(Heap::from_repr(heap))?, bytes as usize)).unwrap_or(0)
+        as *mut c_void
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gw_heap_bytes(address: *const c_void) -> u64 {
+    heap::size_of(address as usize).unwrap_or(0) as u64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gw_heap_free(address: *mut c_void) -> u32 {
+    heap::free(address as usize).into()
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn gw_fail(site: *const abi::Site, message: *const c_char) {
     // SAFETY: the ABI's contract.
     let (origin, message) = unsafe { (origin(site), CStr::from_ptr(message)) };
@@ -148,13 +184,19 @@ unsafe extern "C" fn gw_fail(site: *const abi::Site, message: *const c_char) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn gw_emu_barrier() {
-    fibers::suspend(Request::Barrier).unwrap_or_else(|error| report::stop(None, &error));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn gw_emu_shuffle(value: u64, lane: u32) -> u64 {
-    fibers::suspend(Request::Shuffle { value, lane }).unwrap_or_else(|error| report::stop(None, &error))
+unsafe extern "C" fn gw_fail_index(
+    site: *const abi::Site,
+    name: *const c_char,
+    dimension: i32,
+    index: i64,
+    lower: i64,
+    extent: i64,
+) {
+    // SAFETY: the ABI's contract.
+    let (origin, name) = unsafe { (origin(site), Text::from_ptr(name)) };
+    let upper = lower.wrapping_add(extent).wrapping_sub(1);
+    let message = format!("subscript {dimension} of `{name}` is {index}, outside its bounds {lower} to {upper}");
+    report::stop(Some(origin), &Error::Execution(message));
 }
 
 /// # Safety

@@ -144,7 +144,7 @@ impl Call {
             return Ok(());
         }
         for accelerator in selection::discovered() {
-            if self.work_on(accelerator, |work| Ok(work.release_for_program(address)))? {
+            if self.work_on(accelerator, |work| work.release_for_program(address))? {
                 return Ok(());
             }
         }

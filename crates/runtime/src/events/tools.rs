@@ -10,7 +10,7 @@ use libloading::Library;
 use super::{Callback, Construct, Detail, Event, register, unregister};
 use crate::accelerator::Cause;
 use crate::error::{Error, Result};
-use crate::program::Origin;
+use crate::program::{self, Origin};
 
 type Register = extern "C" fn(i32, Option<Callback>, i32);
 type Lookup = extern "C" fn(*const c_char) -> *const c_void;
@@ -63,6 +63,5 @@ pub fn announce_exit() {
         super::call(Event::RuntimeShutdown as i32, None, &cause, Detail::IMPLICIT, 0);
         unregister(Event::None as i32, None, super::callbacks::TOGGLE);
     }
-    // SAFETY: the handler takes nothing and cannot unwind.
-    unsafe { libc::atexit(announce) };
+    program::at_exit(announce);
 }

@@ -1,11 +1,13 @@
 //! Taking memory from the pools, and giving it back in queue order.
 
 use std::fmt::Write;
+use std::ops::Range;
+use std::sync::Arc;
 
 use super::pool::{Block, Pool};
 use super::queues::{Fence, Queues};
 use super::{QueueId, Work};
-use crate::device::{Command, Space};
+use crate::device::{Command, Label, Purpose, Space};
 use crate::error::{Bytes, Error, Result, Variable};
 use crate::events::{self, Detail, Event};
 use crate::program::Text;
@@ -14,33 +16,40 @@ use crate::program::Text;
 const HOLDERS_LISTED: usize = 5;
 
 impl Work<'_> {
-    /// Device memory for this queue's work.
-    pub fn allocate(&mut self, name: Text, bytes: usize) -> Result<Block> {
-        match self.allocate_for(Some(self.queue), name, bytes)? {
+    /// Device memory for this queue's work. `used` counts from the start of the block.
+    pub fn allocate(&mut self, name: Text, purpose: Purpose, used: Range<usize>) -> Result<Block> {
+        let bytes = used.len();
+        match self.allocate_for(Some(self.queue), name, purpose, used)? {
             Some(block) => Ok(block),
             None => Err(self.exhausted(name, bytes)?),
         }
     }
 
     /// Others may have the block once this queue's work is done.
-    pub fn release(&mut self, name: Text, block: Block) {
+    pub fn release(&mut self, name: Text, mut block: Block) -> Result<()> {
         self.announce(Event::Free, name, &block);
+        if let Some(label) = block.label.take() {
+            self.device().release(self.stream(), self.cause.origin, label)?;
+        }
         let fence = self.state.queues.fence(self.queue);
         self.state.memory.give_back(block, fence);
+        Ok(())
     }
 
     /// `acc_malloc`. Any queue may use the memory at once.
     pub fn allocate_for_program(&mut self, bytes: usize) -> Result<Option<usize>> {
-        let Some(block) = self.allocate_for(None, c"acc_malloc".into(), bytes)? else { return Ok(None) };
+        let Some(block) = self.allocate_for(None, c"acc_malloc".into(), Purpose::Raw, 0..bytes)? else {
+            return Ok(None);
+        };
         let address = block.address;
         self.state.program_blocks.insert(address, block);
         Ok(Some(address))
     }
 
     /// `acc_free`. Gives whether the address came from this device's `acc_malloc`.
-    pub fn release_for_program(&mut self, address: usize) -> bool {
+    pub fn release_for_program(&mut self, address: usize) -> Result<bool> {
         let block = self.state.program_blocks.remove(&address);
-        block.map(|block| self.release(c"acc_malloc".into(), block)).is_some()
+        Ok(block.map(|block| self.release(c"acc_malloc".into(), block)).transpose()?.is_some())
     }
 
     /// Pinned memory that no queue is using.
@@ -54,7 +63,8 @@ impl Work<'_> {
         if let Some(address) = *self.state.queues.finished_counter(self.queue) {
             return Ok(address);
         }
-        let Block { address, bytes } = self.allocate(c"the count of finished gangs".into(), size_of::<u32>())?;
+        let bytes = size_of::<u32>();
+        let address = self.allocate(c"the count of finished gangs".into(), Purpose::Private, 0..bytes)?.address;
         self.enqueue(Command::Zero { address, bytes })?;
         Ok(*self.state.queues.finished_counter(self.queue).insert(address))
     }
@@ -64,11 +74,22 @@ impl Work<'_> {
         self.shrink(Space::Pinned)
     }
 
-    fn allocate_for(&mut self, queue: Option<QueueId>, name: Text, bytes: usize) -> Result<Option<Block>> {
-        let Some((block, fence)) = self.take(Space::Device, queue, bytes)? else { return Ok(None) };
-        let unused = self.state.queues.has_passed(fence, None);
-        let stream = self.state.queues.stream(if unused { QueueId::SYNC } else { self.queue });
-        self.device().forget_contents(stream, block.address, block.bytes)?;
+    fn allocate_for(
+        &mut self,
+        queue: Option<QueueId>,
+        name: Text,
+        purpose: Purpose,
+        used: Range<usize>,
+    ) -> Result<Option<Block>> {
+        let guard = self.device().guard_bytes();
+        let bytes = used.end.saturating_add(guard.unwrap_or(0));
+        let Some((mut block, fence)) = self.take(Space::Device, queue, bytes)? else { return Ok(None) };
+        if guard.is_some() {
+            let (start, unused) = (block.address, self.state.queues.has_passed(fence, None));
+            let stream = self.state.queues.stream(if unused { QueueId::SYNC } else { self.queue });
+            let label = Arc::new(Label::new(name, self.cause.origin, purpose, start + used.start..start + used.end));
+            self.device().claim(stream, start..start + block.bytes, block.label.insert(label).clone())?;
+        }
         self.announce(Event::Alloc, name, &block);
         Ok(Some(block))
     }

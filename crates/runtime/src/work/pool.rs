@@ -1,9 +1,10 @@
 //! Keeps freed memory for reuse, since CUDA's allocator is slow and waits for the whole device.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use super::queues::Fence;
-use crate::device::{Device, Space};
+use crate::device::{Device, Label, Space};
 use crate::error::Result;
 
 const ALIGNMENT: usize = 256;
@@ -17,6 +18,8 @@ pub struct Block {
     pub address: usize,
     /// At least what was asked for.
     pub bytes: usize,
+    /// On a device that checks its kernels.
+    pub label: Option<Arc<Label>>,
 }
 
 /// One allocation from the device, cut into blocks of one size.
@@ -72,7 +75,7 @@ impl Pool {
         let (address, fence) =
             idle.pop_back_if(|block| usable(block.1)).or_else(|| idle.pop_front_if(|block| usable(block.1)))?;
         self.used_bytes += bytes;
-        Some((Block { address, bytes }, fence))
+        Some((Block { address, bytes, label: None }, fence))
     }
 
     /// Adds an idle block for `bytes`, if there is room.

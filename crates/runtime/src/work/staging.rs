@@ -27,8 +27,9 @@ impl Delivery {
     fn unpack(&self) {
         for (row, run) in self.area.runs().enumerate() {
             let packed = self.staging.address + row * self.area.width;
-            let copy =
-                |part: Range<usize>| host_memory::copy(part.start, packed + (part.start - run.start), part.len());
+            let copy = |part: Range<usize>| {
+                host_memory::copy_in_parallel(part.start, packed + (part.start - run.start), part.len())
+            };
             let holes = &self.holes[self.holes.partition_point(|hole| hole.end <= run.start)..];
             let mut next = run.start;
             for hole in holes.iter().take_while(|hole| hole.start < run.end) {
@@ -86,13 +87,37 @@ impl Work<'_> {
         }
     }
 
+    /// Downloads while the host waits, and unpacks each piece while the next is on its way.
+    pub(super) fn download_in_turns(&mut self, pieces: impl Iterator<Item = Transfer>) -> Result<()> {
+        let mut arrived = None;
+        for piece in pieces.map(Some).chain([None]) {
+            let staging = piece.map(|piece| self.allocate_staging(piece.area.bytes())).transpose()?;
+            if let Some((piece, staging)) = piece.zip(staging.as_ref()) {
+                self.enqueue(piece.command(staging.address, piece.area.width))?;
+            }
+            if let Some((Transfer { area, .. }, staging)) = std::mem::replace(&mut arrived, piece.zip(staging)) {
+                let delivery = Delivery {
+                    mark: self.state.queues.mark(self.queue),
+                    area,
+                    staging,
+                    holes: Vec::new(),
+                    forwarded: false,
+                };
+                delivery.unpack();
+                self.state.staging.give_back(delivery.staging, Fence::Passed);
+            }
+            self.wait_for_queue(self.queue)?;
+        }
+        Ok(())
+    }
+
     /// The host's values in pinned memory, with device addresses in the attached pointers.
     pub fn pack(&mut self, area: &Area) -> Result<Block> {
         self.await_deliveries(area)?;
         let staging = self.allocate_staging(area.bytes())?;
         for (row, run) in area.runs().enumerate() {
             let packed = staging.address + row * area.width;
-            host_memory::copy(packed, run.start, area.width);
+            host_memory::copy_in_parallel(packed, run.start, area.width);
             for (holder, value) in self.state.table.attachments(run.clone()) {
                 let (bytes, start) = (value.to_ne_bytes(), holder.start.max(run.start));
                 let part = bytes.get(start - holder.start..bytes.len().min(run.end - holder.start));

@@ -1,18 +1,19 @@
 //! Moving data between the host and a device.
 
 use super::{QueueId, Work};
-use crate::device::{Command, Memory, Rectangle};
+use crate::device::{Command, Kind, Memory, Rectangle};
 use crate::error::{Result, Variable};
 use crate::events::{self, Detail, Event};
 use crate::layout::Area;
+use crate::profile::{Activity, Timer};
 use crate::program::Text;
-use crate::report;
 use crate::settings::settings;
+use crate::{host_memory, report};
 
 /// A staged transfer goes in pieces, so that the host packs one while the last is on its way.
 const CHUNK_BYTES: usize = 16 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Direction {
     Upload,
@@ -49,15 +50,23 @@ impl Work<'_> {
         self.log_transfer(direction, name, bytes);
         let event = if direction == Direction::Upload { Event::UploadStart } else { Event::DownloadStart };
         let detail = Detail::Data { variable: Variable { name, address: area.start, bytes }, device, implicit };
+        let timer = Timer::start(accelerator, self.stream())?;
         events::span(event, accelerator, &cause, detail, || {
-            if !self.needs_staging(&transfer)? {
-                self.await_deliveries(&area)?;
-                return self.enqueue(transfer.command(area.start, area.pitch));
+            let piece = |area: Area| Transfer { area, device: device + (area.start - transfer.area.start), ..transfer };
+            let pieces = || area.chunks(CHUNK_BYTES).map(piece);
+            let (must_stage, is_bulky) = (self.needs_staging(&transfer)?, self.is_bulky(&area)?);
+            if must_stage || (is_bulky && direction == Direction::Upload) {
+                return pieces().try_for_each(|piece| self.stage(piece));
             }
-            area.chunks(CHUNK_BYTES).try_for_each(|chunk| {
-                self.stage(Transfer { area: chunk, device: device + (chunk.start - area.start), ..transfer })
-            })
-        })
+            self.await_deliveries(&area)?;
+            if is_bulky {
+                self.download_in_turns(pieces())
+            } else {
+                self.enqueue(transfer.command(area.start, area.pitch))
+            }
+        })?;
+        self.note_transfer(direction, area.start);
+        timer.map_or(Ok(()), |timer| timer.stop(&cause, Activity::Transfer { direction, name, bytes }))
     }
 
     pub fn log_transfer(&self, direction: Direction, name: Text, bytes: usize) {
@@ -65,6 +74,15 @@ impl Work<'_> {
             let (origin, kind) = (self.cause.origin, self.accelerator.kind);
             report::log(format_args!("{direction} {origin} device={kind} bytes={bytes} variable={name}"));
         }
+    }
+
+    /// The driver stages ordinary memory on one thread, which several outrun.
+    fn is_bulky(&self, area: &Area) -> Result<bool> {
+        Ok(area.width >= CHUNK_BYTES / 2
+            && self.accelerator.kind == Kind::Nvidia
+            && self.queue == QueueId::SYNC
+            && host_memory::copying_threads() > 1
+            && self.device().memory_at(area.start)? == Memory::Pageable)
     }
 
     /// CUDA makes the host wait for a copy to or from ordinary memory, which an asynchronous queue must not.

@@ -8,11 +8,11 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::grid::scrambled;
+use super::ledger::WARP;
 use crate::error::{Error, Result};
 use crate::host_memory::POISON;
 use crate::lock;
 
-const WARP: usize = 32;
 /// A CUDA thread may have 512 KiB of locals. Pages that are never touched cost nothing.
 const STACK_BYTES: usize = 1 << 20;
 
@@ -59,6 +59,12 @@ impl Drop for Stacks {
     }
 }
 
+/// Threads that have all arrived, and are about to go on.
+pub enum Meeting {
+    Block,
+    Warp(usize),
+}
+
 /// Two threads of one warp, each waiting for the other.
 #[derive(Debug, PartialEq)]
 pub struct Deadlock {
@@ -100,10 +106,15 @@ impl<'a> Thread<'a> {
 }
 
 /// Runs `body` for as many threads as there are stacks. `turn` varies their order.
-pub fn run_block(stacks: &mut Stacks, turn: usize, body: &dyn Fn(usize)) -> std::result::Result<(), Deadlock> {
+pub fn run_block(
+    stacks: &mut Stacks,
+    turn: usize,
+    body: &dyn Fn(usize),
+    meet: &dyn Fn(Meeting),
+) -> std::result::Result<(), Deadlock> {
     let threads = stacks.0.iter_mut().enumerate().map(|(index, stack)| Thread::new(stack, move || body(index)));
     let mut threads: Vec<_> = threads.collect();
-    let result = schedule(&mut threads, turn);
+    let result = schedule(&mut threads, turn, meet);
     if result.is_err() {
         // Dropping a stopped fiber would unwind through the kernel.
         std::mem::forget(threads);
@@ -112,12 +123,13 @@ pub fn run_block(stacks: &mut Stacks, turn: usize, body: &dyn Fn(usize)) -> std:
 }
 
 /// Each warp runs as far ahead as it can, which is what shows a missing barrier.
-fn schedule(threads: &mut [Thread], mut turn: usize) -> std::result::Result<(), Deadlock> {
+fn schedule(threads: &mut [Thread], mut turn: usize, meet: &dyn Fn(Meeting)) -> std::result::Result<(), Deadlock> {
     while threads.iter().any(|thread| thread.state != State::Returned) {
         for warp in scrambled(threads.len().div_ceil(WARP), turn) {
             let (first, end) = (warp * WARP, threads.len().min((warp + 1) * WARP));
-            run_warp(&mut threads[first..end], first, turn)?;
+            run_warp(&mut threads[first..end], first, turn, meet)?;
         }
+        meet(Meeting::Block);
         for thread in threads.iter_mut().filter(|thread| thread.state != State::Returned) {
             thread.state = State::Ready(0);
         }
@@ -127,7 +139,12 @@ fn schedule(threads: &mut [Thread], mut turn: usize) -> std::result::Result<(), 
 }
 
 /// Runs until each lane has returned or reached a barrier.
-fn run_warp(lanes: &mut [Thread], first: usize, mut turn: usize) -> std::result::Result<(), Deadlock> {
+fn run_warp(
+    lanes: &mut [Thread],
+    first: usize,
+    mut turn: usize,
+    meet: &dyn Fn(Meeting),
+) -> std::result::Result<(), Deadlock> {
     loop {
         scrambled(lanes.len(), turn).for_each(|lane| lanes[lane].resume());
         let shuffles = |lane: &Thread| matches!(lane.state, State::Waiting(Request::Shuffle { .. }));
@@ -136,6 +153,7 @@ fn run_warp(lanes: &mut [Thread], first: usize, mut turn: usize) -> std::result:
             return Err(Deadlock { at_barrier: first + at_barrier, at_shuffle: first + at_shuffle });
         }
         exchange(lanes);
+        meet(Meeting::Warp(first / WARP));
         turn += 1;
     }
 }
@@ -160,7 +178,7 @@ mod tests {
     use super::*;
 
     fn run(threads: usize, body: impl Fn(usize)) -> std::result::Result<(), Deadlock> {
-        run_block(&mut Stacks::take(threads).unwrap(), 0, &body)
+        run_block(&mut Stacks::take(threads).unwrap(), 0, &body, &|_| ())
     }
 
     fn barrier() {

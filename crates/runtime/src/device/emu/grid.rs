@@ -3,7 +3,9 @@
 
 use gangway_abi::{EmuEntry, EmuThread, Triple};
 
-use super::fibers::{self, Deadlock, Stacks};
+use super::fibers::{self, Deadlock, Meeting, Stacks};
+use super::hooks::{self, Lent};
+use super::ledger::{Ledger, Standing, Thread, Watch};
 use crate::device::{Kind, Launch};
 use crate::error::{Error, Result};
 use crate::host_memory;
@@ -41,13 +43,27 @@ impl Grid {
         })
     }
 
-    pub fn run(&self) -> Result<()> {
+    pub fn run(&self, ledger: &mut Ledger, standing: Standing) -> Result<()> {
+        let arguments = self.arguments.as_ptr_range();
+        let mut watch = Watch::new(ledger, standing, arguments.start as usize..arguments.end as usize);
+        hooks::lend(&mut watch, |watch| self.run_blocks(watch))
+    }
+
+    fn run_blocks(&self, watch: Lent) -> Result<()> {
+        let meet = |meeting| {
+            watch.with(|watch| match meeting {
+                Meeting::Block => watch.ledger.clock.pass_barrier(),
+                Meeting::Warp(warp) => watch.ledger.clock.pass_warp_operation(warp),
+            })
+        };
         let threads = volume(self.block_size);
         let mut stacks = Stacks::take(if self.synchronizes { threads } else { 0 })?;
         for (turn, block) in scrambled(volume(self.size), 0).enumerate() {
-            let run_thread = |thread| self.run_thread(block, thread);
+            watch.with(|watch| watch.ledger.clock.start_gang());
+            let run_thread = |thread| self.run_thread(watch, block, thread);
             if self.synchronizes {
-                fibers::run_block(&mut stacks, turn, &run_thread).map_err(|deadlock| self.deadlock(block, deadlock))?;
+                fibers::run_block(&mut stacks, turn, &run_thread, &meet)
+                    .map_err(|deadlock| self.deadlock(block, deadlock))?;
             } else {
                 scrambled(threads, turn).for_each(run_thread);
             }
@@ -55,13 +71,14 @@ impl Grid {
         Ok(())
     }
 
-    fn run_thread(&self, block: usize, thread: usize) {
+    fn run_thread(&self, watch: Lent, block: usize, number: usize) {
         let thread = EmuThread {
-            thread: position(thread, self.block_size),
+            thread: position(number, self.block_size),
             block: position(block, self.size),
             block_size: self.block_size,
             grid_size: self.size,
         };
+        watch.with(|watch| watch.thread = Thread { number, stack_top: &raw const thread as usize });
         // SAFETY: the launcher made the arguments for this kernel.
         unsafe { (self.entry)(self.arguments.as_ptr().cast(), &thread) }
     }

@@ -1,0 +1,162 @@
+//! Where the time goes: `GANGWAY_TIME` and `GANGWAY_TRACE`. The device times its own work, and nothing waits for it.
+
+mod advice;
+mod table;
+mod trace;
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
+
+use gangway_abi::ModuleFlag;
+
+use self::table::Table;
+use self::trace::Trace;
+use crate::accelerator::{Accelerator, Cause};
+use crate::device::{Kind, Stamp, Stream};
+use crate::error::Result;
+use crate::program::{self, Site, Text};
+use crate::settings::settings;
+use crate::work::Direction;
+use crate::{lock, report, selection};
+
+/// Stamps are read when this many more have gathered.
+const BATCH: usize = 256;
+
+#[derive(Clone, Copy)]
+pub enum Activity {
+    /// With its gangs, workers and vector length.
+    Kernel {
+        site: Site,
+        shape: [u64; 3],
+    },
+    Transfer {
+        direction: Direction,
+        name: Text,
+        bytes: usize,
+    },
+}
+
+struct Sample {
+    device: (Kind, usize),
+    cause: Cause,
+    activity: Activity,
+    queued: Instant,
+}
+
+struct Profile {
+    began: Instant,
+    pending: Vec<(Sample, [Stamp; 2])>,
+    next_reading: usize,
+    /// When each queue of each device finished its latest sample.
+    busy_until: BTreeMap<(usize, usize, i64), Instant>,
+    table: Table,
+    trace: Option<Trace>,
+}
+
+static PROFILE: LazyLock<Mutex<Profile>> = LazyLock::new(|| {
+    let (pending, busy_until, table) = Default::default();
+    let trace = settings().trace_file.as_deref().and_then(Trace::create);
+    Mutex::new(Profile { began: Instant::now(), pending, next_reading: BATCH, busy_until, table, trace })
+});
+
+fn prints_table() -> bool {
+    settings().prints_profile || program::has_flag(ModuleFlag::Time)
+}
+
+#[inline]
+pub fn is_on() -> bool {
+    prints_table() || settings().trace_file.is_some()
+}
+
+/// Counts `body` as start-up time.
+pub fn start_up<T>(body: impl FnOnce() -> T) -> T {
+    if !is_on() {
+        return body();
+    }
+    LazyLock::force(&PROFILE);
+    let (start, value) = (Instant::now(), body());
+    lock(&PROFILE).table.start_up += start.elapsed();
+    value
+}
+
+/// A compute construct has ended, as far as the host is concerned.
+pub fn region(cause: &Cause, start: Instant) {
+    let (time, profile) = (start.elapsed(), &mut *lock(&PROFILE));
+    profile.table.add_call(cause);
+    if let Some(trace) = &mut profile.trace {
+        trace.add_region(cause, start - profile.began, time);
+    }
+}
+
+pub struct Timer<'a> {
+    accelerator: &'a Accelerator,
+    stream: Stream,
+    queued: Instant,
+    start: Stamp,
+}
+
+impl<'a> Timer<'a> {
+    /// `None` if the profile is off.
+    #[inline]
+    pub fn start(accelerator: &'a Accelerator, stream: Stream) -> Result<Option<Self>> {
+        let start =
+            || Ok(Self { accelerator, stream, queued: Instant::now(), start: accelerator.device.stamp(stream)? });
+        is_on().then(start).transpose()
+    }
+
+    pub fn stop(self, cause: &Cause, activity: Activity) -> Result<()> {
+        let Self { accelerator, stream, queued, start } = self;
+        let stamps = [start, accelerator.device.stamp(stream)?];
+        let mut profile = lock(&PROFILE);
+        profile
+            .pending
+            .push((Sample { device: (accelerator.kind, accelerator.number), cause: *cause, activity, queued }, stamps));
+        if profile.pending.len() >= profile.next_reading { profile.read_stamps() } else { Ok(()) }
+    }
+}
+
+impl Profile {
+    fn read_stamps(&mut self) -> Result<()> {
+        for (sample, stamps) in std::mem::take(&mut self.pending) {
+            let (kind, number) = sample.device;
+            match selection::device(kind, number as i64)?.device.elapsed(&stamps[0], &stamps[1])? {
+                Some(time) => self.add(&sample, &stamps[0], time),
+                None => self.pending.push((sample, stamps)),
+            }
+        }
+        self.next_reading = 2 * self.pending.len() + BATCH;
+        Ok(())
+    }
+
+    fn add(&mut self, sample: &Sample, start: &Stamp, time: Duration) {
+        self.table.add(sample, time);
+        let Some(trace) = &mut self.trace else { return };
+        let queue = (sample.device.0 as usize, sample.device.1, sample.cause.queue);
+        let free = self.busy_until.entry(queue).or_insert(sample.queued);
+        // A GPU gives only lengths of time. Its work starts when it is queued, or when the work before it ends.
+        let exact = if let Stamp::Clock(start) = start { start.get().copied() } else { None };
+        let start = exact.unwrap_or(sample.queued.max(*free));
+        *free = start + time;
+        trace.add(sample, start - self.began, time);
+    }
+}
+
+/// At exit. Work that the program never waited for is left out.
+pub fn finish() {
+    if !is_on() {
+        return;
+    }
+    let mut profile = lock(&PROFILE);
+    if let Err(error) = profile.read_stamps() {
+        report::log(format_args!("warning: the profile is not complete: {error}"));
+    }
+    let advice = advice::advise(&profile.table);
+    if let Some(trace) = profile.trace.take() {
+        trace.finish(&advice);
+    }
+    if prints_table() {
+        let advice: String = advice.iter().map(|line| format!("\n  advice: {line}")).collect();
+        report::log(format_args!("{}{advice}", profile.table));
+    }
+}
