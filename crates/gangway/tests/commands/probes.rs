@@ -71,18 +71,26 @@ fn words_but_times(text: &str) -> Vec<&str> {
 
 #[test]
 fn the_porting_page_shows_what_the_tools_print() {
-    let project = Project::new(&[]);
-    for block in include_str!("../../../../docs/porting.md").split("```").skip(1).step_by(2) {
+    let (project, path) = (Project::new(&[]), gangway_harness::repository().join("docs/porting.md"));
+    let page = std::fs::read_to_string(&path).unwrap();
+    let mut parts: Vec<String> = page.split("```").map(str::to_owned).collect();
+    for block in parts.iter_mut().skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
             ("c", source) => project.write("plate.c", source),
             ("diff", diff) => project.write("plate.c", patched(&project.read("plate.c"), diff)),
             (_, session) => {
-                for (command, shown) in session.split("$ ").filter_map(|step| step.split_once('\n')) {
+                let step = |command| {
                     let outcome = project.run(command);
-                    let printed = format!("{}{}", outcome.succeeds().stderr, outcome.stdout);
-                    assert!(words_but_times(&printed) == words_but_times(shown), "`{command}` prints:\n{printed}");
-                }
+                    format!("$ {command}\n{}{}", outcome.succeeds().stderr, outcome.stdout)
+                };
+                let steps: String = session.lines().filter_map(|line| line.strip_prefix("$ ")).map(step).collect();
+                *block = format!("console\n{steps}");
             }
         }
+    }
+    let true_page = parts.join("```");
+    if words_but_times(&true_page) != words_but_times(&page) {
+        assert!(std::env::var_os("GANGWAY_TEST_REWRITE").is_some(), "set GANGWAY_TEST_REWRITE=1 to get:\n{true_page}");
+        std::fs::write(path, true_page).unwrap();
     }
 }
