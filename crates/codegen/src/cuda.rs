@@ -1,6 +1,6 @@
 //! The text of the GPU kernels, for NVRTC and for the emulator.
 
-use gangway_ir::{FunctionId, Kernel, Module, Processor, Verified};
+use gangway_ir::{FunctionId, Kernel, Module, Processor, Span, Verified};
 
 use crate::checks::Checks;
 use crate::definitions::device_types;
@@ -9,6 +9,14 @@ use crate::printer::{Place, Printer};
 
 fn gpu_kernels(module: &Module) -> impl Iterator<Item = (FunctionId, &Kernel)> {
     kernels(module).filter(|(_, kernel)| kernel.processor == Processor::Gpu)
+}
+
+/// The name in the text, the place in the source and the most threads of each GPU kernel.
+pub fn gpu_kernel_list(module: &Module) -> Vec<(String, Span, u32)> {
+    let printer = Printer::new(module, Place::Gpu);
+    gpu_kernels(module)
+        .map(|(id, kernel)| (printer.function_name(id), module.functions[id].span, kernel.most_threads))
+        .collect()
 }
 
 pub fn emulator_entry(unit: &str, kernel: FunctionId) -> String {

@@ -134,19 +134,19 @@ fn operation(value: &Expr, place: &Expr) -> Option<Option<ReductionOp>> {
     operation(next, place)?.is_none_or(|inner| inner == op).then_some(Some(op))
 }
 
-/// `place && x` or `place || x`. The test of `place` must not be what makes `x` safe to evaluate.
+/// Like [`operation`], for a value whose truth is what counts.
 fn logical(value: &Expr, place: &Expr) -> Option<Option<ReductionOp>> {
-    let truth = place.clone().cast(Type::Bool);
-    match &value.kind {
-        _ if value == place => Some(None).filter(|_| place.ty == Type::Bool),
-        ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), parts) => {
-            let is_truth = |part: &Expr| *part == truth || *part == place.clone().compare(BinaryOp::Ne, 0);
-            parts.iter().any(is_truth).then_some(Some(if *op == BinaryOp::And {
-                ReductionOp::And
-            } else {
-                ReductionOp::Or
-            }))
-        }
-        _ => None,
+    if *value == place.clone().cast(Type::Bool) || *value == place.clone().compare(BinaryOp::Ne, 0) {
+        return Some(None);
     }
+    let ExprKind::Binary(op, parts) = &value.kind else { return None };
+    let op = match op {
+        BinaryOp::And => ReductionOp::And,
+        BinaryOp::Or => ReductionOp::Or,
+        BinaryOp::Eq if parts[0].ty == Type::Bool => ReductionOp::Eqv,
+        BinaryOp::Ne if parts[0].ty == Type::Bool => ReductionOp::Neqv,
+        _ => return None,
+    };
+    let next = parts.iter().find(|part| part.any(|node| node == place))?;
+    logical(next, place)?.is_none_or(|inner| inner == op).then_some(Some(op))
 }

@@ -8,6 +8,7 @@ static int table[N][M], row_sum[N], start[N + 1], entries[N * M];
 
 static void three_levels(void) {
 #pragma acc parallel loop gang num_workers(3) copyout(row_sum) // launch: gangs=70 workers=3 vector=32
+  //^ remark: \d+ registers, 0 bytes spilled, 1\d\d\d bytes of shared memory, occupancy
   for (int j = 0; j < N; j++) {
     int sum = j;
 #pragma acc loop worker reduction(+: sum)

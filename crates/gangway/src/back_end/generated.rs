@@ -8,7 +8,7 @@ use gangway_abi::Target;
 use gangway_codegen::{Build, Cuda, EMULATOR_FLAGS, HOST_FLAGS};
 use gangway_ir::Verified;
 
-use super::{BackEnd, gpu};
+use super::{BackEnd, gpu, resources};
 use crate::cache::Entry;
 use crate::error::{Error, OnPath, Result};
 use crate::gcc::Gcc;
@@ -38,8 +38,12 @@ impl BackEnd<'_> {
         let mut images = vec![];
         if let Some(text) = &text {
             self.keep("cu", || text)?;
-            images = gpu::compile(self.console, &self.options.gpu, text, &options)
+            let compiled = gpu::compile(self.console, &self.options.gpu, text, &options)
                 .map_err(|why| Error::internal(&self.input.path, why))?;
+            images = compiled.images;
+            if let Some(newest) = images.last() {
+                self.remark(&resources::remarks(module, newest.capability, &compiled.log), &module.sources);
+            }
         }
         for image in &images {
             let suffix = format!("sm_{}.{}", image.capability, if image.is_ptx { "ptx" } else { "cubin" });

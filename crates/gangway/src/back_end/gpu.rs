@@ -25,8 +25,16 @@ pub fn nvrtc_options(gpu: &GpuOptions) -> Vec<String> {
     switches.chain(gpu.most_registers.map(|count| format!("--maxrregcount={count}"))).collect()
 }
 
-/// A cubin for each compute capability, and PTX for the newest. None of them if there is no NVRTC.
-pub fn compile(console: Console, gpu: &GpuOptions, text: &str, options: &[String]) -> Result<Vec<Image>, CompileError> {
+#[derive(Default)]
+pub struct Compiled {
+    /// A cubin for each compute capability, and last the PTX for the newest.
+    pub images: Vec<Image>,
+    /// What the assembler said of the newest.
+    pub log: String,
+}
+
+/// Gives no images if there is no NVRTC.
+pub fn compile(console: Console, gpu: &GpuOptions, text: &str, options: &[String]) -> Result<Compiled, CompileError> {
     static WARNING: Once = Once::new();
     let warn = |text: String| WARNING.call_once(|| console.warning(&text));
     let nvrtc = match Nvrtc::load() {
@@ -34,7 +42,7 @@ pub fn compile(console: Console, gpu: &GpuOptions, text: &str, options: &[String
         Err(missing) => {
             let outcome = "so the program will compile its GPU code when it starts, and needs NVRTC then";
             warn(format!("{missing}, {outcome}\n  help: {}", info::get_nvrtc()));
-            return Ok(vec![]);
+            return Ok(Compiled::default());
         }
     };
     let local = || info::gpus().iter().map(|gpu| gpu.capability).collect();
@@ -45,25 +53,28 @@ pub fn compile(console: Console, gpu: &GpuOptions, text: &str, options: &[String
         warn(format!("NVRTC {version} cannot compile for {names}: on such a GPU the program needs an NVRTC that can"));
     }
     let compiled = guard::in_parallel(&capabilities, |&capability| compile_for(nvrtc, capability, text, options));
-    let (mut images, mut newest) = (vec![], None);
+    let (mut images, mut newest, mut log) = (vec![], None, String::new());
     for (&capability, compiled) in capabilities.iter().zip(compiled) {
-        let [cubin, ptx] = compiled?;
+        let [cubin, ptx, said] = compiled?;
+        log = String::from_utf8_lossy(&said).into();
         images.push(Image { capability, is_ptx: false, bytes: cubin });
         newest = Some(Image { capability, is_ptx: true, bytes: ptx });
     }
     images.extend(newest);
-    Ok(images)
+    Ok(Compiled { images, log })
 }
 
-/// The cubin and the PTX.
-fn compile_for(nvrtc: &Nvrtc, capability: u32, text: &str, options: &[String]) -> Result<[Vec<u8>; 2], CompileError> {
+/// The cubin, the PTX and the log.
+fn compile_for(nvrtc: &Nvrtc, capability: u32, text: &str, options: &[String]) -> Result<[Vec<u8>; 3], CompileError> {
     let how = format!("{} {} {capability} {options:?}", nvrtc.path().display(), nvrtc.version());
-    let entries = ["cubin", "ptx"].map(|kind| Entry::of([kind, &how, text]));
-    if let [Some(cubin), Some(ptx)] = entries.each_ref().map(Entry::read) {
-        return Ok([cubin, ptx]);
+    let entries = ["cubin", "ptx", "log"].map(|kind| Entry::of([kind, &how, text]));
+    if let [Some(cubin), Some(ptx), Some(log)] = entries.each_ref().map(Entry::read) {
+        return Ok([cubin, ptx, log]);
     }
-    let compiled = nvrtc.compile(text, "kernels.cu", capability, options)?;
-    let images = [compiled.cubin, compiled.ptx];
+    // Warnings about generated text would only bury an error.
+    let options = [options, &["--ptxas-options=-v".into(), "--disable-warnings".into()]].concat();
+    let compiled = nvrtc.compile(text, "kernels.cu", capability, &options)?;
+    let images = [compiled.cubin, compiled.ptx, compiled.log.into_bytes()];
     entries.iter().zip(&images).for_each(|(entry, bytes)| entry.write(bytes));
     Ok(images)
 }

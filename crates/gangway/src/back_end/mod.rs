@@ -2,12 +2,13 @@
 
 mod generated;
 mod gpu;
+mod resources;
 
 use std::fs;
 use std::path::PathBuf;
 
 use gangway_abi::Target;
-use gangway_diagnostics::{Diagnostics, Severity, SourceMap};
+use gangway_diagnostics::{Diagnostics, Remark, Severity, SourceMap};
 use gangway_ir::{Module, Stage, Verified};
 
 use crate::error::{Console, Error, OnPath, Result};
@@ -57,14 +58,16 @@ impl<'a> BackEnd<'a> {
             self.console.error(&Error::Message("`-Werror` makes these warnings errors".into()));
             return Err(Error::Reported);
         }
+        self.remark(diagnostics.remarks(), sources);
+        Ok(())
+    }
+
+    fn remark(&self, remarks: &[Remark], sources: &SourceMap) {
         match self.options.remarks {
             Remarks::Off => {}
-            Remarks::Text => self.console.relay(gangway_diagnostics::render_remarks(diagnostics.remarks(), sources)),
-            Remarks::Json => {
-                self.console.relay(gangway_diagnostics::render_remarks_json(diagnostics.remarks(), sources))
-            }
+            Remarks::Text => self.console.relay(gangway_diagnostics::render_remarks(remarks, sources)),
+            Remarks::Json => self.console.relay(gangway_diagnostics::render_remarks_json(remarks, sources)),
         }
-        Ok(())
     }
 
     /// Under `-gpu=keep`, leaves a file in the current folder.

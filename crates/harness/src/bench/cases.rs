@@ -12,6 +12,8 @@ pub struct Case {
     pub(super) source: PathBuf,
     pub(super) language: Language,
     pub(super) flags: Vec<String>,
+    /// It is built with a bare `kernels` in place of its loop directives.
+    pub(super) is_bare: bool,
     /// The version in the CUDA baseline that does what the program asks for, in the plain way.
     pub(super) plain: String,
     pub(super) small: Vec<String>,
@@ -56,6 +58,7 @@ impl Case {
             source: source.into(),
             language: Language::of(source.as_ref()).context("the source is in no known language")?,
             flags: Vec::new(),
+            is_bare: false,
             plain: "plain".into(),
             small: Vec::new(),
             gpu: Vec::new(),
@@ -65,6 +68,7 @@ impl Case {
         for option in options {
             match option.split_once('=') {
                 _ if option.starts_with('-') => case.flags.push((*option).into()),
+                None if *option == "kernels" => case.is_bare = true,
                 Some(("plain", version)) => case.plain = version.into(),
                 Some(("small", list)) => case.small = split_arguments(list),
                 Some(("gpu", list)) => case.gpu = split_arguments(list),

@@ -1,5 +1,6 @@
 //! Benchmarks: each case beside its baselines from the same run. Those are CUDA on a GPU, and else plain GCC.
 
+mod bare;
 mod cases;
 mod table;
 
@@ -50,7 +51,13 @@ fn compile(mut compiler: Command, bench: &Path, case: &Case, executable: &Path) 
     let common = bench.join("common");
     compiler.current_dir(&scratch).arg("-O3").args(&case.flags).arg("-I").arg(&common);
     compiler.args((case.language == Language::Fortran).then(|| common.join("yardstick.F90")));
-    Ok(run(compiler.arg(bench.join(&case.source)).arg("-o").arg(executable).arg("-lm"))?.successful()?.stderr)
+    let mut source = bench.join(&case.source);
+    if case.is_bare {
+        let text = bare::bare_kernels(&fs::read_to_string(&source)?);
+        source = scratch.path().join(source.file_name().context("a source has a name")?);
+        fs::write(&source, text)?;
+    }
+    Ok(run(compiler.arg(source).arg("-o").arg(executable).arg("-lm"))?.successful()?.stderr)
 }
 
 fn refusal_file(folder: &Folder, case: &Case) -> PathBuf {
