@@ -39,7 +39,12 @@ impl<'a> Printer<'a> {
     pub fn kernel_body(&mut self, head: &str, arguments: &str, kernel: &Kernel) {
         self.line(format!("{head} {{"));
         for &param in &kernel.params {
-            let line = format!("{} = {arguments}{};", self.declaration(param), self.var(param));
+            let (name, qualifier) =
+                (self.var(param), if kernel.unaliased.contains(&param) { "__restrict__ " } else { "" });
+            let line = format!(
+                "{} = {arguments}{name};",
+                self.typed(&self.current().vars[param].ty, &format!("{qualifier}{name}"))
+            );
             self.line(line);
         }
         self.block(&self.current().body);

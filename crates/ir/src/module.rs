@@ -137,6 +137,8 @@ pub struct Kernel {
     pub params: Vec<VarId>,
     /// The most threads that a launch gives one gang.
     pub most_threads: u32,
+    /// Parameters that point to memory which nothing changes but through them, and between no barriers.
+    pub unaliased: Vec<VarId>,
 }
 
 /// One word that the host source hands to a launcher.

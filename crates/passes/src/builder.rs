@@ -21,7 +21,7 @@ pub struct Plan {
     pub is_one_gang: bool,
     /// For a variable that holds the device's copy of a scalar, the host's copy.
     pub hints: BTreeMap<VarId, Expr>,
-    /// The iterations of the outer loop, for the host, if a GPU needs another plan when they are few.
+    /// For the host: when the outer loop has so few iterations that a GPU needs another plan.
     pub few_if: Option<Expr>,
 }
 

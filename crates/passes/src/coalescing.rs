@@ -63,7 +63,7 @@ pub fn inner_lead(outer: &Loop, body: &[Stmt], is_candidate: impl Fn(&Loop) -> b
 }
 
 /// A place that neighbouring iterations of `counted` find far apart, though no gather is involved.
-pub fn strided<'a>(counted: &Loop, body: &'a [Stmt]) -> Option<&'a Expr> {
+pub fn strided<'a>(counted: &Loop, body: &'a [Stmt], private: &usage::Vars) -> Option<&'a Expr> {
     let is_strided = |it: &Reference| {
         let is_direct = it.path.subscripts().all(|at| !memory::loads(&at.index));
         let offset = it
@@ -74,7 +74,10 @@ pub fn strided<'a>(counted: &Loop, body: &'a [Stmt]) -> Option<&'a Expr> {
         let is_near = offset.along(counted).is_none_or(|(slope, _)| {
             slope.as_constant().is_some_and(|slope| slope.saturating_abs() <= LARGEST_SMALL_STEP)
         });
-        is_direct && !is_near && !takes_small_steps(it, counted)
+        is_direct
+            && !it.root_var().is_some_and(|root| private.contains(&root))
+            && !is_near
+            && !takes_small_steps(it, counted)
     };
     shared_references(body).into_iter().find(is_strided).map(|it| it.place)
 }

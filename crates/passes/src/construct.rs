@@ -14,9 +14,7 @@ use crate::items::{self, Cells, Extent};
 use crate::outline::{self, Kernels};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{
-    Options, cpu, gpu, hoist, induction, kernel, localize, mapping, nests, report, scalarize, simplify, split,
-};
+use crate::{Options, cpu, gpu, hoist, induction, kernel, localize, nests, report, scalarize, simplify, split};
 
 pub struct Scheduler<'s, 'a> {
     pub cx: Context<'a>,
@@ -81,31 +79,30 @@ impl Scheduler<'_, '_> {
         let Construct { compute, cells, is_split, span, .. } = construct;
         let plan = kernel::plan(&mut self.cx, body.clone(), compute, cells, *is_split, false, *span);
         if !self.options.gpu {
-            return self.outline(plan, Processor::Cpu);
+            return self.outline(plan, Processor::Cpu, cells);
         }
-        let mut on_gpu = self.outline(plan.clone(), Processor::Gpu);
-        if let Some(iterations) = plan.few_if.clone() {
+        let mut on_gpu = self.outline(plan.clone(), Processor::Gpu, cells);
+        if let Some(is_short) = plan.few_if.clone() {
             self.cx.diagnostics.remark(
                 plan.span,
                 "if the outer loop is short at run time, it goes to gangs and those inside it to lanes",
             );
             let deep = self.quietly(|this| {
                 let plan = kernel::plan(&mut this.cx, body, compute, cells, *is_split, true, *span);
-                this.outline(plan, Processor::Gpu)
+                this.outline(plan, Processor::Gpu, cells)
             });
-            let is_short = roots::without_traps(iterations).compare(BinaryOp::Lt, mapping::FEW_ITERATIONS);
-            on_gpu = edit::branch(is_short, deep, on_gpu, *span);
+            on_gpu = edit::branch(roots::without_traps(is_short), deep, on_gpu, *span);
         }
-        let on_cpu = self.quietly(|this| this.outline(plan, Processor::Cpu));
+        let on_cpu = self.quietly(|this| this.outline(plan, Processor::Cpu, cells));
         edit::branch(Builtin::IsGpu.into(), on_gpu, on_cpu, *span)
     }
 
-    fn outline(&mut self, plan: Plan, processor: Processor) -> Block {
+    fn outline(&mut self, plan: Plan, processor: Processor, cells: &Cells) -> Block {
         let is_gpu = processor == Processor::Gpu;
         let lowered =
             if is_gpu { gpu::lower(&mut self.cx, plan.clone()) } else { cpu::lower(&mut self.cx, plan.clone()) };
         report::remark_on_loops(&mut self.cx, &plan, &lowered.shape, is_gpu);
-        outline::outline(self.cx.function, self.kernels, lowered, processor, plan.span)
+        outline::outline(self.cx.function, self.kernels, lowered, processor, &cells.unaliased, plan.span)
     }
 
     /// For a second version of code that the report has described.
@@ -176,7 +173,7 @@ fn settle_loops(
     let mut roots = Roots::of(&compute.body, &(&inputs.hints() | &inputs.shared));
     let mut lasting = usage::free(&compute.body);
     for &root in &lasting {
-        if cx.capture(root).is_some_and(|it| it.is_unaliased) {
+        if cx.is_unaliased(root) {
             roots.unaliased.insert(root);
         }
         if let Some(Extent { section, .. }) = extents.get(&root) {

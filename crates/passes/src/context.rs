@@ -20,6 +20,11 @@ impl Context<'_> {
         }
     }
 
+    /// Whether `root` is an array that the construct reaches by no other name.
+    pub fn is_unaliased(&self, root: VarId) -> bool {
+        self.capture(root).is_some_and(|it| it.is_unaliased)
+    }
+
     pub fn name(&self, var: VarId) -> &str {
         &self.function.vars[var].name
     }

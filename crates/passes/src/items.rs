@@ -112,6 +112,8 @@ pub struct Cells {
     pub mirrors: BTreeMap<VarId, Expr>,
     /// What the region does first, once its items are mapped.
     pub setup: Block,
+    /// The device addresses of the arrays that the language keeps apart from all others.
+    pub unaliased: Vars,
 }
 
 /// Completes `compute.items`.
@@ -148,6 +150,7 @@ pub fn bind_items(
         let known_items = binder.items.len();
         let base = binder.device_base(binder.cx.read(root), action, extent);
         names.insert(root, base);
+        cells.unaliased.extend(binder.cx.is_unaliased(root).then_some(base));
         if let Some(is_overwritten) = is_overwritten.filter(|_| binder.items.len() > known_items) {
             cells.setup.push(binder.copy_out_if(is_overwritten, base));
         }

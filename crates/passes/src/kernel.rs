@@ -10,7 +10,7 @@ use crate::items::Cells;
 use crate::mapping::{self, Choices, Gangs};
 use crate::memory::{self, Footprint, Path};
 use crate::usage;
-use crate::{edit, liveness, localize, split};
+use crate::{edit, fuse, liveness, localize, split};
 
 /// `is_split` tells that the construct was cut into kernels, so that the gangs are Gangway's to choose.
 pub fn plan(
@@ -35,6 +35,7 @@ pub fn plan(
     let prologue = load_scalars(cx, &mut body, cells, &mut hints, span);
     let Choices { mut sizes, few_if } = mapping::map_loops(cx, &mut body, compute, gangs, expects_few);
     sizes.for_each_expr_mut(&mut |size| *size = edit::substituted(size, |var| hints.get(&var).cloned()));
+    fuse::fuse_loops(cx, &mut body);
     body.splice(0..0, prologue);
     drop_unknown_sizes(&mut sizes, &body, &compute.sizes);
 
@@ -51,8 +52,8 @@ pub fn plan(
     }
     store_scalars(cx, &mut body, &mut reductions, cells, is_one_gang, span);
     let few_if = few_if
-        .map(|count| edit::substituted(&count, |var| hints.get(&var).cloned()))
-        .filter(|count| memory::is_fixed(count, &usage::varying(&body)));
+        .map(|test| edit::substituted(&test, |var| hints.get(&var).cloned()))
+        .filter(|test| memory::is_fixed(test, &usage::varying(&body)));
     Plan { body, span, sizes, reductions, is_one_gang, hints, few_if }
 }
 

@@ -14,6 +14,7 @@ mod dependence;
 mod edit;
 mod errors;
 mod fork_join;
+mod fuse;
 mod gpu;
 mod hoist;
 mod idioms;

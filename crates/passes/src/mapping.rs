@@ -10,14 +10,14 @@ use crate::context::Context;
 use crate::errors::LevelInUse;
 use crate::memory::{self, Footprint};
 use crate::usage::{self, Vars};
-use crate::{coalescing, edit, nests, split};
+use crate::{coalescing, edit, nests, polynomial, split};
 
 /// Lanes along so short a loop would mostly idle.
 const TINY_TRIPS: i64 = 16;
 /// A loop this short suits one warp better than a whole gang.
 const WARP_TRIPS: i64 = 64;
 /// So many threads leave most of a large GPU idle.
-pub const FEW_ITERATIONS: i64 = 16384;
+const FEW_ITERATIONS: i64 = 16384;
 /// More than this in each thread's private arrays is better shared by a gang.
 const MOST_THREAD_BYTES: i64 = 512;
 
@@ -36,6 +36,8 @@ pub struct Mapper<'c, 'a> {
     gangs: Gangs,
     /// No other loop of the kernel could tell which thread runs which iteration, and the user gave no sizes.
     is_free: bool,
+    /// All that the kernel declares, and those of them outside its parallel loops.
+    arrays: Vars,
     gang_arrays: Vars,
     /// Where only the run tells how many iterations the outer loop has, they are taken to be few.
     expects_few: bool,
@@ -45,7 +47,7 @@ pub struct Mapper<'c, 'a> {
 pub struct Choices {
     /// What the construct and its loops ask for.
     pub sizes: Sizes,
-    /// The iterations of the outer loop, if another mapping is better when they are few.
+    /// When the outer loop has so few iterations that another mapping is better.
     pub few_if: Option<Expr>,
 }
 
@@ -68,6 +70,7 @@ pub fn map_loops(cx: &mut Context, kernel: &mut Block, compute: &Compute, gangs:
         kind: *kind,
         gangs,
         is_free,
+        arrays: usage::arrays(kernel),
         gang_arrays: split::outer_arrays(kernel),
         expects_few,
         choices: Choices { sizes: sizes.clone(), few_if: None },
@@ -77,18 +80,31 @@ pub fn map_loops(cx: &mut Context, kernel: &mut Block, compute: &Compute, gangs:
 }
 
 fn is_tiny(counted: &Loop) -> bool {
-    let trips = nests::rectangle(counted).into_iter().map(Loop::trips);
+    let trips = nests::rectangle(counted).into_iter().map(most_trips);
     edit::product(trips).as_int().is_some_and(|trips| trips <= TINY_TRIPS)
 }
 
-/// Whether all iterations update one place atomically, so that threads would only wait for each other.
-fn contends(counted: &Loop) -> bool {
-    let mut varying = usage::varying(&counted.body);
-    varying.insert(counted.var);
-    any_stmt(
-        &counted.body,
-        |stmt| matches!(&stmt.kind, StmtKind::Atomic { place, value: Some(_), .. } if !usage::mentions_any(place, &varying)),
-    )
+/// A loop is no longer than an array that it runs through.
+fn most_trips(counted: &Loop) -> Expr {
+    let (trips, index) = (counted.trips(), polynomial::index_of(counted));
+    let footprint = Footprint::of(&counted.body);
+    let subscripts = footprint.references.iter().filter(|it| it.guards.is_empty()).flat_map(|it| it.path.subscripts());
+    let extents = subscripts.filter(|at| at.index == index).filter_map(|at| at.extent.as_ref()?.as_int());
+    // Old code declares an argument `a(1)` and means any length.
+    extents.filter(|extent| *extent > 1).chain(trips.as_int()).min().map_or(trips, Expr::i64)
+}
+
+/// For the host: whether a parallel loop in the body of `head`'s band may be long enough for lanes.
+fn has_long_inner_loop(head: &Loop, body: &[Stmt]) -> Expr {
+    let varying = &usage::varying(&head.body) | &Vars::from([head.var]);
+    let mut condition = Expr::bool(false);
+    split::for_outer_loops(body, &mut |_, inner| {
+        let trips = edit::product(nests::rectangle(inner).into_iter().map(Loop::trips));
+        let is_long =
+            if memory::is_fixed(&trips, &varying) { trips.compare(BinaryOp::Gt, TINY_TRIPS) } else { Expr::bool(true) };
+        condition = condition.clone().or(is_long);
+    });
+    condition
 }
 
 fn stated_levels(block: &[Stmt]) -> Vec<Level> {
@@ -144,10 +160,11 @@ impl Mapper<'_, '_> {
             && !directive_of(head).levels.contains(&Vector);
         let (depth, levels) = (band.len(), self.levels(&band, band[fastest], taken, may_deepen && is_short));
         if may_deepen && iterations.as_int().is_none() && levels != self.levels(&band, band[fastest], taken, true) {
-            self.choices.few_if = Some(iterations);
+            let is_short = iterations.compare(BinaryOp::Lt, FEW_ITERATIONS);
+            self.choices.few_if = Some(is_short.and(has_long_inner_loop(head, &band[depth - 1].body)));
         }
         if levels.last() == Some(&Vector)
-            && let Some(place) = coalescing::strided(band[fastest], &band[depth - 1].body)
+            && let Some(place) = coalescing::strided(band[fastest], &band[depth - 1].body, &self.arrays)
         {
             let (place, index) = (self.cx.words(place), self.cx.words(&self.cx.read(band[fastest].var)));
             let text = format!(
@@ -352,4 +369,14 @@ fn make_innermost(head: &mut Loop, from: usize, to: usize) {
         std::mem::swap(is_inclusive, &mut inner.is_inclusive);
         std::mem::swap(step, &mut inner.step);
     }
+}
+
+/// Whether all iterations update one place atomically, so that threads would only wait for each other.
+fn contends(counted: &Loop) -> bool {
+    let mut varying = usage::varying(&counted.body);
+    varying.insert(counted.var);
+    any_stmt(
+        &counted.body,
+        |stmt| matches!(&stmt.kind, StmtKind::Atomic { place, value: Some(_), .. } if !usage::mentions_any(place, &varying)),
+    )
 }

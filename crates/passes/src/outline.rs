@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use gangway_ir::*;
 
 use crate::builder::Lowered;
-use crate::{edit, memory, nests, roots, usage};
+use crate::memory::{self, Footprint, Reference};
+use crate::usage::{self, Vars};
+use crate::{edit, nests, roots};
 
 /// The kernels of a module, while its functions are borrowed.
 pub struct Kernels {
@@ -19,11 +21,13 @@ pub fn outline(
     kernels: &mut Kernels,
     lowered: Lowered,
     processor: Processor,
+    unaliased: &Vars,
     span: Span,
 ) -> Block {
     let Lowered { mut host, mut body, shape, most_threads } = lowered;
     hoist_shapes(launcher, &mut host, &mut body, span);
     let free = usage::free(&body);
+    let unaliased = unaliased_pointers(&body, &free, unaliased);
     let mut function = Function::new(launcher.name.clone(), span, FunctionKind::Startup);
     let vars = &free | &usage::declared(&body);
     let names: BTreeMap<_, _> =
@@ -31,8 +35,8 @@ pub fn outline(
     edit::rename(&mut body, &names);
     nests::declare_variables(&mut body);
     function.body = body;
-    function.kind =
-        FunctionKind::Kernel(Kernel { processor, params: free.iter().map(|var| names[var]).collect(), most_threads });
+    let [params, unaliased] = [&free, &unaliased].map(|vars| vars.iter().map(|var| names[var]).collect());
+    function.kind = FunctionKind::Kernel(Kernel { processor, params, most_threads, unaliased });
 
     let kernel = FunctionId::from_index(kernels.first + kernels.functions.len());
     kernels.functions.push(function);
@@ -41,6 +45,23 @@ pub fn outline(
     let launch = Launch { kernel, gangs, workers: shape.workers, vector: shape.lanes, arguments };
     host.push(edit::stmt(StmtKind::Launch(Box::new(launch)), span));
     host
+}
+
+/// The parameters whose loads and stores the compiler may move past those of others. `promised` overlap nothing.
+fn unaliased_pointers(body: &[Stmt], params: &Vars, promised: &Vars) -> Vars {
+    let footprint = Footprint::of(body);
+    let apart = promised | &usage::arrays(body);
+    let is_apart = |it: &Reference| it.root_var().is_some_and(|root| apart.contains(&root));
+    let writes_are_known = !footprint.has_calls && footprint.references.iter().filter(|it| it.writes()).all(is_apart);
+    // The compiler takes a barrier for a call that cannot touch such memory.
+    let has_barriers = any_stmt(body, |stmt| matches!(stmt.kind, StmtKind::Collective(_)));
+    let qualifies = |root: &VarId| match footprint.may_write(*root) {
+        true => promised.contains(root) && !has_barriers && !footprint.escaping.contains(root),
+        false => promised.contains(root) || writes_are_known,
+    };
+    let is_plain =
+        |root: &VarId| footprint.to(*root).next().is_some() && !footprint.to(*root).any(Reference::is_atomic);
+    params.iter().copied().filter(is_plain).filter(qualifies).collect()
 }
 
 /// Has the launcher compute the bounds and strides of arrays, which every thread would otherwise.

@@ -7,7 +7,7 @@ use crate::polynomial::Polynomial;
 use crate::range::{self, Scope};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{dependence, edit};
+use crate::{dependence, edit, nests};
 
 /// Elements that have certainly been written: a range of indices in each dimension.
 #[derive(Clone)]
@@ -24,24 +24,38 @@ pub struct Plan {
     pub condition: Expr,
     /// What the last iteration leaves in the real array.
     result: Option<Patch>,
+    /// How many loops further in the copy is made, which keeps a rectangular nest in one piece.
+    inner_loops: usize,
 }
 
 /// `nest` ends with the loop. If `is_live`, later code may read the array.
 pub fn plan(roots: &Roots, nest: &[&Loop], root: VarId, is_live: bool) -> Option<Plan> {
+    let (mut nest, outer) = (nest.to_vec(), *nest.last()?);
+    let varying = &usage::varying(&outer.body) | &Vars::from([outer.var]);
+    let (depth, mut best) = (nest.len(), plan_for_last(roots, &nest, root, is_live, &varying));
+    while let Some(inner) =
+        nests::tight_inner(nest[nest.len() - 1], &varying).filter(|inner| !memory::loads(&inner.trips()))
+    {
+        nest.push(inner);
+        let deeper = plan_for_last(roots, &nest, root, is_live, &varying);
+        best = deeper.map(|deeper| Plan { inner_loops: nest.len() - depth, ..deeper }).or(best);
+    }
+    best
+}
+
+fn plan_for_last(roots: &Roots, nest: &[&Loop], root: VarId, is_live: bool, varying: &Vars) -> Option<Plan> {
     let body = &nest.last()?.body;
     let footprint = Footprint::of(body);
     has_one_shape(&footprint, root).then_some(())?;
     let mut walk = Walk { roots, root, nest: nest.to_vec(), patches: Vec::new(), condition: Expr::bool(true) };
     let written = walk.block(body)?;
     if !is_live {
-        return Some(Plan { condition: walk.condition, result: None });
+        return Some(Plan { condition: walk.condition, result: None, inner_loops: 0 });
     }
-    let mut varying = usage::varying(body);
-    varying.insert(nest.last()?.var);
-    let result = written.into_iter().find(|patch| patch.is_fixed(&varying))?;
+    let result = written.into_iter().rfind(|patch| patch.is_fixed(varying))?;
     walk.patches = vec![Patch { depth: nest.len() - 1, ..result.clone() }];
     footprint.to(root).filter(|it| it.writes()).try_for_each(|write| walk.require_written(write))?;
-    Some(Plan { condition: walk.condition, result: Some(result) })
+    Some(Plan { condition: walk.condition, result: Some(result), inner_loops: 0 })
 }
 
 /// A condition for the host under which `body` writes all of `section` of the array, and reads none of what was there.
@@ -194,20 +208,28 @@ impl<'a> Walk<'a> {
 /// Makes the loop use a copy of `section` of the array, and returns that copy.
 pub fn apply(
     function: &mut Function,
-    counted: &mut Loop,
+    mut counted: &mut Loop,
     root: VarId,
     section: &Section,
     plan: Plan,
     span: Span,
 ) -> VarId {
+    let is_last_of = |counted: &Loop| {
+        let index = Expr::var(counted.var, counted.start.ty.clone());
+        Expr::binary(BinaryOp::Eq, index, counted.value_at(counted.trips() - Expr::i64(1)))
+    };
+    let mut is_last = is_last_of(counted);
+    for _ in 0..plan.inner_loops {
+        // Another array's copy may stand before the loop.
+        counted = counted.body.iter_mut().find_map(edit::as_loop_mut).expect("the nest was tight");
+        is_last = is_last.and(is_last_of(counted));
+    }
     let (first, count) = roots::span_of(section);
     let private = edit::twin(function, root);
     let base = function.read(private).offset(Expr::i64(0) - first, span);
     edit::replace(&mut counted.body, &function.read(root), &base);
     counted.body.insert(0, Stmt::allocate(private, count, span));
     if let Some(Patch { ranges, sample, .. }) = plan.result {
-        let last = counted.value_at(counted.trips() - Expr::i64(1));
-        let is_last = Expr::binary(BinaryOp::Eq, function.read(counted.var), last);
         counted.body.push(Stmt::when(is_last, vec![copy_out(function, sample, &ranges, &base, span)], span));
     }
     private

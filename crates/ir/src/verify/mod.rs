@@ -250,6 +250,10 @@ impl<'a> Checker<'a> {
             FunctionKind::Kernel(kernel) => {
                 self.at_stage(Stage::Scheduled)?;
                 require(kernel.most_threads > 0, "a gang has at least one thread")?;
+                require(
+                    kernel.unaliased.iter().all(|var| kernel.params.contains(var)),
+                    "only a parameter is unaliased",
+                )?;
                 self.parameters(&kernel.params)?;
             }
         }

@@ -160,6 +160,7 @@ impl<'t> Parser<'t> {
                 params: self.list("(", ")", Self::declaration)?,
                 processor: self.text.value()?,
                 most_threads: self.after("threads", |parser| parser.text.value())?,
+                unaliased: self.optional("unaliased", |parser| parser.list("(", ")", Self::var))?.unwrap_or_default(),
             }),
             _ => FunctionKind::Startup,
         };

@@ -115,9 +115,11 @@ impl<'a> Printer<'a> {
                 level.map(|level| format!(" {level}")).unwrap_or_default(),
                 flag(!is_defined, "external"),
             ),
-            FunctionKind::Kernel(Kernel { processor, params, most_threads }) => {
+            FunctionKind::Kernel(Kernel { processor, params, most_threads, unaliased }) => {
                 let params = self.list(params, |printer, param| printer.declaration(*param));
-                format!("kernel {name}({params}) {processor} threads {most_threads}")
+                let promised = self.list(unaliased, |printer, param| printer.vars.get(*param));
+                let promised = if unaliased.is_empty() { promised } else { format!(" unaliased({promised})") };
+                format!("kernel {name}({params}) {processor} threads {most_threads}{promised}")
             }
         };
         self.braces(header, |printer| {
