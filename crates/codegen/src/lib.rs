@@ -15,8 +15,8 @@ mod names;
 mod printer;
 mod stmt;
 
-pub use host::{Build, Cuda, Image, Probes, host_text};
 pub use cuda::{cuda_text, emulator_text, gpu_kernel_list};
+pub use host::{Build, Cuda, Image, Probes, host_text};
 
 /// What gcc needs to compile [`host_text`]. The result needs `-lm`.
 pub const HOST_FLAGS: &[&str] =

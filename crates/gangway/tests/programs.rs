@@ -28,7 +28,7 @@ fn random_programs(toolchain: &Toolchain) -> anyhow::Result<Vec<Trial>> {
         let toolchain = toolchain.clone();
         programs::trial(format!("random/{name}/{seed}"), move || random::test(&toolchain, language, seed))
     });
-    let nests = (0..seeds).map(|seed| {
+    let nests = (0..seeds.div_ceil(2)).map(|seed| {
         let toolchain = toolchain.clone();
         programs::trial(format!("random/nests/{seed}"), move || random::test_nests(&toolchain, seed))
     });

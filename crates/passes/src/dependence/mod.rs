@@ -84,7 +84,9 @@ impl<'a> Tester<'a> {
 
     fn apart(&self, pair: Pair<Reference<'a>>) -> Expr {
         let roots = pair.map(|it| it.path.root);
-        if pair.iter().all(|it| it.is_atomic()) || self.roots.never_overlap(roots) {
+        let [one, other] = pair
+            .map(|it| it.guards.iter().filter(|(_, holds)| *holds).find_map(|(guard, _)| self.only_iteration(guard)));
+        if pair.iter().all(|it| it.is_atomic()) || one.is_some() && one == other || self.roots.never_overlap(roots) {
             return Expr::bool(true);
         } else if !roots.iter().all(|root| memory::is_fixed(root, &self.varying)) {
             return Expr::bool(false);
@@ -96,6 +98,17 @@ impl<'a> Tester<'a> {
             return separate;
         }
         separate.or(Expr::binary(BinaryOp::Eq, roots[0].clone(), roots[1].clone()))
+    }
+
+    /// The one value of the tested loop's variable for which `guard` can hold.
+    fn only_iteration<'e>(&self, guard: &'e Expr) -> Option<&'e Expr> {
+        match &guard.kind {
+            ExprKind::Binary(BinaryOp::And, parts) => parts.iter().find_map(|part| self.only_iteration(part)),
+            ExprKind::Binary(BinaryOp::Eq, parts) if parts[0].as_var() == Some(self.tested().var) => {
+                Some(&parts[1]).filter(|value| memory::is_fixed(value, &self.varying))
+            }
+            _ => None,
+        }
     }
 
     fn paths_apart(&self, pair: Pair<Reference<'a>>) -> Expr {
