@@ -164,7 +164,10 @@ impl Classifier<'_, '_> {
                 needs.copied.insert(var);
             } else if is_promised && directive.levels == [Level::Gang] {
                 continue;
-            } else if is_promised && !is_live && !is_always_carried(&counted.body, var) {
+            } else if is_promised
+                && !is_live
+                && (is_set_first(&counted.body, var) || !is_always_carried(&counted.body, var))
+            {
                 needs.copied.insert(var);
             } else {
                 return Err(Obstacle::Carried(var));
@@ -361,6 +364,17 @@ fn is_reduced(reference: &Reference, reductions: &[Reduction]) -> bool {
         (ExprKind::Access(first), Some(_)) => reference.place.any(|node| *node == first.base),
         _ => reference.place.any(|node| *node == it.place),
     })
+}
+
+/// Whether the text assigns it, perhaps on some paths only, before it reads it: the mark of a temporary.
+fn is_set_first(body: &[Stmt], var: VarId) -> bool {
+    let mut first = None;
+    walk_stmts(body, &mut |stmt| {
+        let mut read = Vars::new();
+        usage::add_own_reads(stmt, &mut read);
+        first = first.or(read.contains(&var).then_some(false)).or((stmt.assigned_var() == Some(var)).then_some(true));
+    });
+    first == Some(true)
 }
 
 /// Whether every iteration reads the value that the one before left.

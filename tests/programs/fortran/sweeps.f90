@@ -30,6 +30,23 @@ contains
     end if
     !$acc end kernels
   end subroutine
+
+  ! As in a weather model's physics: each option that a run can choose sets `share`.
+  subroutine columns(cells, n, option)
+    !$acc routine vector
+    integer :: n, option, j, k
+    real(8) :: cells(n, n), share
+    !$acc loop vector
+    do j = 1, n  ! remark: loop vector
+      do k = 1, n
+        if (option == 1) share = cells(j, k)
+        if (option == 2) share = 0
+        cells(j, k) = cells(j, k) + share
+        share = cells(j, k) / 4
+        cells(j, k) = share + share
+      end do
+    end do
+  end subroutine
 end module
 
 program sweeps
@@ -41,6 +58,10 @@ program sweeps
   nodes = reshape([(i, i = 1, size(nodes))], shape(nodes))
   call sweep(cells, nodes, n, 1)
   call sweep(cells, nodes, n, 2)
+  !$acc parallel loop gang
+  do i = 1, 1
+    call columns(cells, n, nint(nodes(i, i)))
+  end do
   if (any(cells /= 2 + 2 * (n + 1))) error stop 'FAIL'
   print '(a)', 'PASS'
 end program
