@@ -35,8 +35,10 @@ pub enum Role {
     AmongNearest,
     /// A loop of one thread whose iterations may run in step.
     AmongLanes,
-    /// A loop that the team's threads could share, but that must run in order.
+    /// A loop that the team's threads could share, but that must seem to run in order.
     InOrder,
+    /// In such a loop, it parts what adds to the reductions from what reads them. Operand: 1 if the adding comes first.
+    Scan,
     /// Each thread that comes here runs the body, and they all combine the reductions.
     Reducing,
     /// Only one thread runs the body. Operand: its number.
@@ -68,7 +70,7 @@ impl Role {
         match self {
             Task => None,
             Initial | League | AmongAll => Some(2),
-            Team | AmongTeams | AmongThreads | Masked | Turn => Some(1),
+            Team | AmongTeams | AmongThreads | Masked | Turn | Scan => Some(1),
             _ => Some(0),
         }
     }

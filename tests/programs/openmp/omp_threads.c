@@ -100,8 +100,23 @@ static void serial_parts(void) {
   EXPECT(visits == 2 && total == 3000 * 3001 / 2);
 }
 
+static void scans(void) {
+  static int a[9001], sums[9001], peaks[9001];
+  int sum = 5, peak = 0;
+  for (int i = 0; i < 9001; i++) a[i] = i * 7 % 1001;
+#pragma omp target parallel for reduction(inscan, + : sum) reduction(inscan, max : peak)
+  for (int i = 9000; i >= 0; i--) { // remark: loop gang
+    sum += a[i], peak = a[i] > peak ? a[i] : peak;
+#pragma omp scan inclusive(sum, peak)
+    sums[i] = sum, peaks[i] = peak;
+  }
+  int wrong = 0, want = 5, highest = 0;
+  for (int i = 9000; i >= 0; i--) wrong += sums[i] != (want += a[i]) || peaks[i] != (highest = a[i] > highest ? a[i] : highest);
+  EXPECT(!wrong && sum == want && peak == 1001 - 7);
+}
+
 int main(void) {
-  barriers(), schedules(), one_at_a_time(), teams_and_tasks(), serial_parts();
+  barriers(), schedules(), one_at_a_time(), teams_and_tasks(), serial_parts(), scans();
   puts(bad ? "FAIL" : "PASS");
   return bad;
 }

@@ -56,7 +56,7 @@ const TABLE: &[(&str, &[Leaf])] = &[
 
 /// They tune what the scheduler decides by itself, or allow what Gangway has no need of.
 const HINTS: &str = "allocate allocator align uses_allocators proc_bind order simdlen aligned nontemporal threads simd \
-    inclusive exclusive final priority untied mergeable affinity grainsize num_tasks nogroup hint task_reduction \
+    exclusive final priority untied mergeable affinity grainsize num_tasks nogroup hint task_reduction \
     update relaxed seq_cst acq_rel acquire release unified_address dynamic_allocators atomic_default_mem_order";
 
 pub(super) struct Reader<'a, L: Language> {
@@ -123,6 +123,7 @@ impl<L: Language> Reader<'_, L> {
         match (name.as_str(), argument) {
             (hint, _) if HINTS.split_whitespace().any(|known| known == hint) => {}
             ("nowait", None) => self.openmp.is_nowait = true,
+            ("inclusive", Some(_)) => self.openmp.is_inclusive = true,
             ("ordered", None) => self.openmp.is_in_order = true,
             ("read", None) => self.directive.atomic = AtomicForm::Read,
             ("write", None) => self.directive.atomic = AtomicForm::Write,

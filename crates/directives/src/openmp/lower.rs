@@ -198,10 +198,11 @@ impl<E, V> Directive<E, V> {
                 }
                 Leaf::Single | Leaf::Masked => add(Role::Masked, vec![open_or(openmp.filter.as_ref(), front)?]),
                 Leaf::Critical => add(Role::Exclusive, Vec::new()),
+                Leaf::Scan => add(Role::Scan, vec![Expr::i64(openmp.is_inclusive.into())]),
                 Leaf::Barrier => add(Role::Barrier, Vec::new()),
                 // It marks the place where `sections` cuts its body.
                 Leaf::Section => add(Role::Turn, vec![Expr::i64(0)]),
-                // Tasks run at once, and a loop with `ordered` or a scan runs in order, so the rest have no work.
+                // Tasks run at once, and a loop with `ordered` runs in order, so the rest have no work.
                 _ => {}
             }
         }
@@ -214,10 +215,11 @@ impl<E, V> Directive<E, V> {
         shared.map(|var| Ok(front.mention(var)?.cast(Type::I64))).collect()
     }
 
-    /// They belong to the league and the team, or else to the innermost leaf. A scan just works on the variable.
+    /// They belong to the league and the team, or else to the innermost leaf. Those of a scan are its loop's.
     fn place_reductions(&self, roles: &mut Vec<Threaded>, reductions: &[Reduction]) {
         let construct = self.clauses().construct;
         if reductions.is_empty() || self.clauses().is_in_order {
+            roles.iter_mut().filter(|it| it.role == Role::InOrder).for_each(|it| it.reductions = reductions.to_vec());
             return;
         }
         if construct.leaves() == [Leaf::Sections] {

@@ -26,6 +26,7 @@ pub struct OpenMp<E, V> {
     pub thread_schedule: Option<Option<E>>,
     /// `ordered`, or a scan.
     pub is_in_order: bool,
+    pub is_inclusive: bool,
     /// `safelen` or `if`: not all iterations of a `simd` loop may run in step.
     pub limits_lanes: bool,
     /// `Teams`, `Parallel`, or `Simd` for one thread.
@@ -82,6 +83,7 @@ impl<E, V> OpenMp<E, V> {
             team_schedule: None,
             thread_schedule: None,
             is_in_order: false,
+            is_inclusive: false,
             limits_lanes: false,
             bind: None,
             default: None,

@@ -14,6 +14,7 @@
 
 mod phases;
 mod privates;
+mod scan;
 mod sharing;
 
 use gangway_diagnostics::Diagnostics;
@@ -229,6 +230,7 @@ impl Lowerer<'_> {
                         let number = threaded.operands.remove(0) % thread.count.clone();
                         return vec![Threaded::new(Role::Masked, [number], threaded.body).at(span)];
                     }
+                    (Role::Scan, _) => return Block::new(),
                     (_, Some(_)) => return vec![threaded.at(span)],
                     (Role::Masked, None) => {
                         let is_chosen = threaded.operands.remove(0).compare(BinaryOp::Eq, 0);

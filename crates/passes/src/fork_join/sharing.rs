@@ -2,7 +2,7 @@
 
 use gangway_ir::*;
 
-use super::{Lowerer, Member, Place, USUAL_THREADS, privates, scope};
+use super::{Lowerer, Member, Place, USUAL_THREADS, privates, scan, scope};
 use crate::{edit, usage};
 
 /// How one level of members deals the iterations out.
@@ -14,7 +14,7 @@ struct Deal {
 
 impl Lowerer<'_> {
     pub(super) fn shared_loop(&mut self, threaded: Threaded, place: &Place, span: Span) -> Block {
-        let Threaded { role, operands, reductions, mut body } = threaded;
+        let Threaded { role, operands, mut reductions, mut body } = threaded;
         let deal = |member: &Option<Member>, chunk: Expr| member.clone().map(|member| Deal { member, chunk });
         let is_leagues = role == Role::AmongNearest && place.binding == Some(Role::League);
         let (teams, threads) = match role {
@@ -33,7 +33,15 @@ impl Lowerer<'_> {
         let Some(stmt) = privates::last_loop(&mut body) else { return scope(body, span) };
         let is_free = self.may_run_at_once(std::slice::from_ref(stmt), stmt.span);
         if role == Role::InOrder {
-            self.diagnostics.remark(stmt.span, "loop runs in order: it has `ordered` or a scan");
+            let scanned = std::mem::take(&mut reductions);
+            let is_lone = is_free && place.team.is_none() && place.thread.is_none();
+            if let Some(passes) = is_lone.then(|| scan::in_parallel(self.function, stmt, &scanned)).flatten() {
+                stmt.kind = StmtKind::Scope(passes);
+                self.block(&mut body, &Place { binding: None, reductions: Vec::new(), ..place.clone() });
+                return scope(body, span);
+            }
+            self.diagnostics
+                .remark(stmt.span, "loop runs in order: it has `ordered`, or a scan that does more than add up");
         }
         let used = usage::mentioned(std::slice::from_ref(stmt));
         let is_used = |it: &&Reduction| privates::root(it).is_none_or(|root| used.contains(&root));
