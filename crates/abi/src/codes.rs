@@ -70,6 +70,8 @@ c_enums! {
         /// The device with this OpenMP number is the calling thread's, until `ReturnDevice`.
         BorrowDevice = 4,
         ReturnDevice = 5,
+        /// From now on kernels use the host's memory in place, and data directives do nothing.
+        ShareMemory = 6,
     }
 
     /// Bits of `Module::flags`: what the user asked for when building it.

@@ -39,7 +39,7 @@ pub struct Variable {
 }
 
 pub enum Bounds {
-    Range { lower: Option<Piece>, length: Option<Piece> },
+    Range { lower: Option<Piece>, length: Option<Piece>, step: Option<Piece> },
     Index(Piece),
 }
 
@@ -148,7 +148,9 @@ impl Language for Reader<'_> {
             };
             bounds.push(match inside.split_at_colon() {
                 Some((lower, length)) => {
-                    Bounds::Range { lower: self.optional_piece(lower), length: self.optional_piece(length) }
+                    let (length, step) = length.split_at_colon().unwrap_or((length, length.before(0)));
+                    let [lower, length, step] = [lower, length, step].map(|text| self.optional_piece(text));
+                    Bounds::Range { lower, length, step }
                 }
                 None => Bounds::Index(self.piece(inside)),
             });

@@ -127,7 +127,7 @@ impl Reading {
             {
                 return;
             }
-            _ if pragma.directive.has_leaf(Leaf::Variant) => return,
+            _ if pragma.directive.has_leaf(Leaf::Variant) || pragma.directive.has_leaf(Leaf::Requires) => return,
             _ if let Some(Mapper { ty, var, .. }) =
                 pragma.directive.openmp.as_ref().and_then(|it| it.mapper.as_ref()) =>
             {

@@ -12,6 +12,7 @@ use crate::program::Site;
 /// Returns the compute constructs, as ranges of gcc's text.
 pub fn lower_file<'a>(unit: &mut Unit<'_, 'a>) -> Vec<Range<usize>> {
     let program = unit.program;
+    lower::meet_requirements(unit);
     let is_exported = |function: Cursor<'a>| {
         let is_everywhere = program.is_cxx && (function.is_inline() || program.is_instance(function));
         function.kind() == Kind::Function && function.is_external() && !is_everywhere

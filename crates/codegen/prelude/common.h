@@ -49,12 +49,14 @@ GW_INLINE long gw_pow_int_i64(long base, long power) {
 GW_FLOAT(float, f32, f, int)
 GW_FLOAT(double, f64, , long)
 
-/* The heap */
+/* The heap, and the order of accesses */
 
 #ifdef __CUDA_ARCH__
 GW_INLINE unsigned char *gw_malloc(unsigned long bytes) { return (unsigned char *)malloc(bytes); }
 GW_INLINE void gw_free(unsigned char *address) { free(address); }
+GW_INLINE void gw_fence(void) { __threadfence(); }
 #else
 GW_INLINE unsigned char *gw_malloc(unsigned long bytes) { return (unsigned char *)__builtin_malloc(bytes); }
 GW_INLINE void gw_free(unsigned char *address) { __builtin_free(address); }
+GW_INLINE void gw_fence(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 #endif

@@ -74,6 +74,7 @@ pub(crate) use call;
 /// Values of `CUdevice_attribute`.
 #[derive(Clone, Copy)]
 enum Attribute {
+    PageableMemoryAccess = 88,
     MaxThreadsPerBlock = 1,
     MaxSharedMemoryPerBlock = 8,
     WarpSize = 10,
@@ -131,6 +132,7 @@ pub struct DeviceProperties {
     pub max_threads_per_block: u32,
     pub max_threads_per_multiprocessor: u32,
     pub shared_bytes_per_block: u32,
+    pub reads_pageable_memory: bool,
     pub warp_size: u32,
 }
 
@@ -199,6 +201,7 @@ impl Driver {
             max_threads_per_block: get(Attribute::MaxThreadsPerBlock)?,
             max_threads_per_multiprocessor: get(Attribute::MaxThreadsPerMultiprocessor)?,
             shared_bytes_per_block: get(Attribute::MaxSharedMemoryPerBlock)?,
+            reads_pageable_memory: get(Attribute::PageableMemoryAccess)? != 0,
             warp_size: get(Attribute::WarpSize)?,
         })
     }

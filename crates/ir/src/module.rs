@@ -97,6 +97,8 @@ pub enum Provided {
     Malloc,
     #[strum(serialize = "gw_free")]
     Free,
+    #[strum(serialize = "gw_fence")]
+    Fence,
 }
 
 impl Provided {
@@ -104,11 +106,12 @@ impl Provided {
         if let FunctionKind::Routine(routine) = &function.kind { routine.symbol.parse().ok() } else { None }
     }
 
-    /// Of the one parameter, and of the result.
-    pub fn types(self) -> (Type, Option<Type>) {
+    /// Of the parameter and of the result, if it has them.
+    pub fn types(self) -> (Option<Type>, Option<Type>) {
         match self {
-            Self::Malloc => (Type::U64, Some(Type::U8.pointer_to())),
-            Self::Free => (Type::U8.pointer_to(), None),
+            Self::Malloc => (Some(Type::U64), Some(Type::U8.pointer_to())),
+            Self::Free => (Some(Type::U8.pointer_to()), None),
+            Self::Fence => (None, None),
         }
     }
 
@@ -117,7 +120,7 @@ impl Provided {
         known.unwrap_or_else(|| {
             let ((parameter, result), mut function) =
                 (self.types(), Function::new(self.to_string(), span, FunctionKind::Startup));
-            let params = vec![function.add_var("", parameter, span)];
+            let params = parameter.map(|ty| function.add_var("", ty, span)).into_iter().collect();
             let kind = FunctionKind::Routine(Routine {
                 symbol: self.to_string(),
                 params,

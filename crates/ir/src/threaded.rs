@@ -15,7 +15,7 @@ pub struct Threaded {
     pub body: Block,
 }
 
-/// The body of a role that shares a loop ends with that loop, which has a directive with no levels.
+/// A role that shares a loop shares the last one of its body, which has a directive with no levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
@@ -49,6 +49,8 @@ pub enum Role {
     Exclusive,
     /// The team's threads wait for each other. It has no body.
     Barrier,
+    /// Other threads see the thread's earlier accesses before its later ones. It has no body.
+    Fence,
     /// Deferrable work, which the thread runs at once. Operands: the addresses of what it shares with that thread.
     Task,
     /// The questions. Each body is one assignment of the answer that a lone thread would get.

@@ -142,3 +142,16 @@ impl Diagnostic for SizeAcrossBarrier<'_> {
         Report::error(self.span, format!("`{}` lasts beyond a barrier, and each thread works out its size", self.name))
     }
 }
+
+/// Where code counts its threads or teams, each runs its own share of a loop, and Gangway does not keep track of which
+/// iteration assigned a variable last. Use a `max` reduction of the iteration's number.
+pub struct ConditionalAmongCounted {
+    pub span: Span,
+}
+
+impl Diagnostic for ConditionalAmongCounted {
+    const CODE: &'static str = "conditional-among-counted-threads";
+    fn report(&self) -> Report {
+        Report::error(self.span, "`lastprivate(conditional:)` is not supported where code can tell its threads apart")
+    }
+}

@@ -61,6 +61,7 @@ pub struct Options {
 /// Takes a module from [`Stage::Lowered`] to [`Stage::Scheduled`], unless it reports an error.
 pub fn schedule(module: &mut Module, options: &Options, diagnostics: &mut Diagnostics) {
     unset::warn_of_unset_variables(module, diagnostics);
+    fork_join::lower_fences(&mut module.functions);
     let recursive = inline::recursive_routines(&module.functions);
     let statics = routines::pass_statics(module, &recursive);
     let mut kernels = Kernels { first: module.functions.len(), functions: Vec::new() };

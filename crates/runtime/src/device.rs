@@ -89,13 +89,15 @@ pub struct Properties {
     pub memory: usize,
     /// Multiprocessors, or threads on the CPU.
     pub processors: u32,
+    /// Its kernels can use any address of the host.
+    pub reads_host_memory: bool,
 }
 
 impl Properties {
     /// For the devices that are Gangway's own.
     fn of_software(name: &str, memory: usize, processors: u32) -> Self {
         let (name, driver) = (c_string(name), c_string(env!("CARGO_PKG_VERSION")));
-        Self { name, vendor: c"Gangway".into(), driver, memory, processors }
+        Self { name, vendor: c"Gangway".into(), driver, memory, processors, reads_host_memory: true }
     }
 }
 

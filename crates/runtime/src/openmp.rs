@@ -5,12 +5,13 @@
 
 use std::cell::Cell;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use gangway_abi::{QUEUE_SYNC, device_type};
 
 use crate::accelerator::Accelerator;
 use crate::device::Kind;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::program::Origin;
 use crate::{directive, selection};
 
@@ -21,6 +22,8 @@ const TASK_QUEUE: i64 = 1 << 32;
 
 /// libgomp's `omp_get_level`, if the program tells the runtime whenever it waits for tasks.
 static NESTING: OnceLock<extern "C" fn() -> i32> = OnceLock::new();
+
+static SHARES_MEMORY: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// The device that a `device` clause names, for the length of its directive.
@@ -107,4 +110,19 @@ pub fn await_tasks(origin: Origin) -> Result<()> {
         directive::wait(origin, None, Some(&[TASK_QUEUE]), QUEUE_SYNC)?;
     }
     Ok(())
+}
+
+/// `requires unified_shared_memory`, for the device that is starting.
+pub fn share_memory(origin: Origin) -> Result<()> {
+    if !selection::current(origin)?.device.properties().reads_host_memory {
+        let advice = "set ACC_DEVICE_TYPE=multicore, or use a driver with heterogeneous memory management";
+        return Err(Error::InvalidArgument(format!("this GPU cannot use the host's memory in place: {advice}")));
+    }
+    SHARES_MEMORY.store(true, Ordering::Relaxed);
+    Ok(())
+}
+
+#[inline]
+pub fn shares_memory() -> bool {
+    SHARES_MEMORY.load(Ordering::Relaxed)
 }

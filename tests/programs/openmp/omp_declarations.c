@@ -30,6 +30,9 @@ static void mappers(void) {
   EXPECT(out[3] == 8 && in[3] == 4);
 #pragma omp target enter data map(mapper(input), to : p)
   EXPECT(omp_target_is_present(in, 0) && !omp_target_is_present(out, 0));
+  in[0] = in[1] = in[3] = 0;
+#pragma omp target update from(in[1 : 2 : 2])
+  EXPECT(in[0] == 0 && in[1] == 2 && in[3] == 4);
 #pragma omp target exit data map(mapper(input), delete : p)
   EXPECT(!omp_target_is_present(in, 0));
 }

@@ -1,5 +1,5 @@
 // What no device carries out is an error on its line.
-#pragma omp requires unified_shared_memory // error: unified_shared_memory.*not supported
+#pragma omp requires reverse_offload // error: reverse_offload.*not supported
 #pragma omp declare reduction(longest : int : omp_out = omp_in > omp_out ? omp_in : omp_out)
 
 int main(void) {

@@ -115,8 +115,23 @@ static void scans(void) {
   EXPECT(!wrong && sum == want && peak == 1001 - 7);
 }
 
+static void last_values(void) {
+  int index = 0, found = -1, a[300];
+#pragma omp target map(from : a) map(index)
+  {
+    int i;
+#pragma omp loop
+    for (i = 0; i < 300; i += 7) a[i] = i;
+    index = i;
+  }
+#pragma omp target teams distribute parallel for lastprivate(conditional : found) map(to : a)
+  for (int i = 0; i < 300; i += 7)
+    if (a[i] % 10 == 1) found = i;
+  EXPECT(index == 301 && found == 231);
+}
+
 int main(void) {
-  barriers(), schedules(), one_at_a_time(), teams_and_tasks(), serial_parts(), scans();
+  barriers(), schedules(), one_at_a_time(), teams_and_tasks(), serial_parts(), scans(), last_values();
   puts(bad ? "FAIL" : "PASS");
   return bad;
 }

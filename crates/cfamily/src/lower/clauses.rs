@@ -72,11 +72,23 @@ impl<'c, 'l, 'u, 'a> Clauses<'c, 'l, 'u, 'a> {
                 CType::Pointer(element) => (element, None),
                 _ => return Err(bad(variable, "has more subscripts than dimensions")),
             };
-            let (lower, count) = self.range(bounds.split_off_first(), extent)?;
+            let first = bounds.split_off_first();
+            let (lower, count) = self.range(first, extent)?;
+            let step = match first {
+                Some(Bounds::Range { step: Some(step), length: Some(_), .. })
+                    if self.site.directive.name == Name::Update =>
+                {
+                    self.bound(step)?
+                }
+                Some(Bounds::Range { step: Some(_), .. }) => {
+                    return Err(bad(variable, "has a stride, which needs a length and `update`"));
+                }
+                _ => Expr::i64(1),
+            };
             let unknown = || bad(variable, "needs a length, as in `x[0:n]`, since its type does not give one");
             let stride = element.count().ok_or_else(unknown)?;
             section.offset = section.offset + lower * stride.clone();
-            section.dimensions.insert(0, Dimension { count: count.ok_or_else(unknown)?, stride });
+            section.dimensions.insert(0, Dimension { count: count.ok_or_else(unknown)?, stride: stride * step });
             if !element.is_array() {
                 let rows = (!bounds.is_empty()).then(|| self.section(variable, element, bounds));
                 section.rows = rows.transpose()?.map(Box::new);
@@ -90,7 +102,7 @@ impl<'c, 'l, 'u, 'a> Clauses<'c, 'l, 'u, 'a> {
     fn range(&mut self, bounds: Option<&Bounds>, extent: Option<Expr>) -> Lowered<(Expr, Option<Expr>)> {
         let (lower, length) = match bounds {
             Some(Bounds::Index(index)) => return Ok((self.bound(index)?, Some(Expr::i64(1)))),
-            Some(Bounds::Range { lower, length }) => (*lower, *length),
+            Some(Bounds::Range { lower, length, .. }) => (*lower, *length),
             None => (None, None),
         };
         let lower = lower.map_or(Ok(Expr::i64(0)), |lower| self.bound(&lower))?;

@@ -27,7 +27,7 @@ use gangway_directives::Lowered;
 use gangway_ir::{Block, Expr, Function, FunctionId, FunctionKind, Label, Module, RecordId, Stmt, StmtKind, VarId};
 
 pub use constructs::{DeviceAddress, Surroundings, compute, data_end, executable, host_data, startup};
-pub use openmp::declare_target;
+pub use openmp::{declare_target, meet_requirements};
 
 use crate::clang::{self, Cursor};
 use crate::cxx::Support;

@@ -102,7 +102,9 @@ impl Governed<Piece, Variable> for Construct<'_, '_, '_, '_> {
         let depth = lowerer.leaves.len();
         lowerer.leaves.extend(site.directive.openmp.iter().flat_map(|openmp| openmp.construct.leaves()));
         let body = match site.directive.looping {
-            Some(_) => lowerer.collect(|this| this.governed_loop(site, node)).map(|(block, ())| block),
+            Some(_) => lowerer
+                .collect(|this| this.own_static_index(node).and_then(|()| this.governed_loop(site, node)))
+                .map(|(block, ())| block),
             None => Ok(lowerer.body(node)),
         };
         lowerer.bindings = outer;
@@ -130,9 +132,31 @@ impl<'a> Lowerer<'_, '_, 'a> {
             // A `target data` construct around this one does not keep a scalar from being firstprivate.
             let declaration = captures.variables.iter().find(|(_, object)| object.expr.as_var() == Some(capture.var));
             capture.is_declared = declaration.is_some_and(|(known, _)| self.unit.program.is_device_variable(*known));
-            if let Some(category) = Category::of(capture, &self.function) {
+            // A pointer with no section has no item.
+            let is_named = |(known, _): &(Cursor, _)| {
+                site.directive
+                    .data
+                    .iter()
+                    .any(|data| site.base(&data.var).kind() == Kind::Name && site.root(&data.var) == Some(*known))
+            };
+            if let Some(category) = Category::of(capture, &self.function).filter(|_| !declaration.is_some_and(is_named))
+            {
                 site.directive.map_by_default(compute, capture, category, &self.function)?;
             }
+        }
+        Ok(())
+    }
+
+    /// The index of a shared loop is private, also if it is a static variable.
+    fn own_static_index(&mut self, node: Cursor<'a>) -> Lowered<()> {
+        let step = (node.kind() == Kind::For).then(|| self.unit.program.for_loop(node)?.step).flatten();
+        let index = step.and_then(|step| step.operands().first()?.stripped().referenced());
+        if let Some(index) = index
+            .filter(|index| self.captures.is_none() && index.kind() == Kind::Variable && index.has_static_storage())
+        {
+            let ty = self.value_type(index.ty());
+            let own = self.local(&index.name(), ty, None)?;
+            self.bindings.insert(index.canonical(), own);
         }
         Ok(())
     }
@@ -185,7 +209,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
         };
         let (function, (parameter, result)) =
             (routine.declare(&mut self.unit.module.functions, self.span), routine.types());
-        let arguments = vec![self.number(argument)?.cast(parameter)];
+        let value = self.number(argument)?;
+        let arguments = parameter.map(|ty| value.cast(ty)).into_iter().collect();
         let result = result.map(|ty| self.declare_temporary(ty, None));
         self.emit(StmtKind::Call { function, arguments, result: result.as_ref().and_then(Expr::as_var) });
         Ok(Some(result))
@@ -196,6 +221,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let block = site.directive.in_device_code(&mut Construct { lowerer: self, site, copies: Vec::new() })?;
         self.block.extend(block);
         Ok(())
+    }
+}
+
+pub fn meet_requirements(unit: &mut Unit) {
+    for startup in unit.program.pragmas.iter().filter_map(|pragma| pragma.directive.requirement()) {
+        unit.module.functions.add(startup);
     }
 }
 

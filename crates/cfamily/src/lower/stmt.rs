@@ -136,7 +136,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             _ => Err(MalformedAtomic { span, form }.into()),
         })?;
         let block = make_atomic(form, block, &mut self.function, span)?;
-        self.block.extend(block);
+        self.block.extend(site.directive.fenced(block));
         Ok(())
     }
 

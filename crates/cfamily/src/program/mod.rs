@@ -18,7 +18,7 @@ use entities::{callable, declarations};
 pub struct Program<'a> {
     pub is_cxx: bool,
     lines: &'a [Line<'a>],
-    pragmas: &'a [Pragma],
+    pub pragmas: &'a [Pragma],
     reading: &'a Reading,
     problems: Vec<Problem>,
     /// The functions, templates and variables outside functions and system headers, in their order.

@@ -1,6 +1,6 @@
 //! Which directives take which clauses, and what their arguments say.
 
-use gangway_ir::{Action, ItemFlag, LoopOrder};
+use gangway_ir::{Action, ItemFlag, LoopOrder, ReductionOp};
 
 use super::{Category, InvalidOpenMp, Leaf, OpenMp, Unlisted, UnsupportedOpenMp};
 use crate::parse::{Parser, nearest};
@@ -50,14 +50,15 @@ const TABLE: &[(&str, &[Leaf])] = &[
     ("affinity detach", &[Task]),
     ("grainsize num_tasks nogroup", &[Taskloop]),
     ("hint", &[Atomic, Critical]),
-    ("read write update capture compare weak fail relaxed seq_cst acq_rel acquire release", &[Atomic]),
+    ("read write update capture compare weak fail relaxed", &[Atomic]),
+    ("seq_cst acq_rel acquire release", &[Atomic, Flush]),
     ("unified_address unified_shared_memory reverse_offload dynamic_allocators atomic_default_mem_order", &[Requires]),
 ];
 
 /// They tune what the scheduler decides by itself, or allow what Gangway has no need of.
-const HINTS: &str = "allocate allocator align uses_allocators proc_bind order simdlen aligned nontemporal threads simd \
+const HINTS: &str = "allocate allocator proc_bind order simdlen aligned nontemporal threads simd \
     exclusive final priority untied mergeable affinity grainsize num_tasks nogroup hint task_reduction \
-    update relaxed seq_cst acq_rel acquire release unified_address dynamic_allocators atomic_default_mem_order";
+    update relaxed unified_address dynamic_allocators atomic_default_mem_order";
 
 pub(super) struct Reader<'a, L: Language> {
     pub parser: Parser<'a, L>,
@@ -78,7 +79,7 @@ impl<L: Language> Reader<'_, L> {
         if construct.takes_loop() {
             self.directive.looping = Some(Loop { order: Some(LoopOrder::Independent), ..Loop::new(span) });
         }
-        if construct.has_any(&[DeclareTarget, Critical, Allocate]) {
+        if construct.has_any(&[DeclareTarget, Critical, Allocate, Flush]) {
             let Some((argument, rest)) = self.parser.argument(text) else { return };
             argument.filter(|_| construct.has(DeclareTarget)).into_iter().for_each(|list| self.declare(list, false));
             text = rest;
@@ -124,13 +125,13 @@ impl<L: Language> Reader<'_, L> {
             (hint, _) if HINTS.split_whitespace().any(|known| known == hint) => {}
             ("nowait", None) => self.openmp.is_nowait = true,
             ("inclusive", Some(_)) => self.openmp.is_inclusive = true,
+            ("unified_shared_memory", None) => self.openmp.shares_memory = true,
+            ("seq_cst" | "acq_rel" | "acquire" | "release", None) => self.openmp.is_fenced = true,
             ("ordered", None) => self.openmp.is_in_order = true,
             ("read", None) => self.directive.atomic = AtomicForm::Read,
             ("write", None) => self.directive.atomic = AtomicForm::Write,
             ("capture", None) => self.directive.atomic = AtomicForm::Capture,
-            ("compare" | "weak" | "indirect" | "unified_shared_memory" | "reverse_offload", _) => {
-                self.unsupported(keyword, format!("`{name}`"))
-            }
+            ("compare" | "weak" | "indirect" | "reverse_offload", _) => self.unsupported(keyword, format!("`{name}`")),
             (_, None) => self.parser.expected(keyword, format!("an argument in parentheses after `{name}`")),
             (_, Some(argument)) => self.clause_with(keyword, argument),
         }
@@ -160,6 +161,15 @@ impl<L: Language> Reader<'_, L> {
             "lastprivate" if argument.split_at_colon().is_none() => {
                 self.list(argument, |reader| &mut reader.openmp.lastprivate)
             }
+            "lastprivate"
+                if let Some(list) = argument.strip_modifier("conditional")
+                    && construct.takes_loop() =>
+            {
+                let vars = self.vars(list).into_iter();
+                self.directive.reductions.extend(vars.map(|var| (ReductionOp::Last, var)));
+            }
+            // The predefined allocators, which have no traits.
+            "uses_allocators" if !argument.spelling().contains('(') => {}
             "default" => match argument.spelling().parse() {
                 Ok(sharing) => self.openmp.default = Some(sharing),
                 Err(_) => self.parser.expected(argument, "`shared`, `none`, `private` or `firstprivate`"),

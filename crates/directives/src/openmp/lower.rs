@@ -2,7 +2,7 @@
 
 use gangway_ir::*;
 
-use super::privates::{advance_linearly, copy_out_last, last_loop};
+use super::privates::{advance_linearly, copy_out_last, keep_index, last_loop};
 use super::{InvalidOpenMp, Leaf, OpenMp, PrivateCopy, Sharing};
 use crate::{Directive, Lowered, Operands};
 
@@ -84,6 +84,22 @@ impl<E, V> Directive<E, V> {
         }
     }
 
+    /// What `requires` does when a device starts. It must come before the file's other start-up code.
+    pub fn requirement(&self) -> Option<Function> {
+        self.openmp.as_ref().filter(|openmp| openmp.shares_memory)?;
+        let control =
+            ControlDirective { control: Control::ShareMemory, device_type: device_type::CURRENT, number: None };
+        let body = vec![Stmt::new(StmtKind::Control(control), self.span)];
+        Some(Function { body, ..Function::new("requires", self.span, FunctionKind::Startup) })
+    }
+
+    /// An `atomic` construct's statements, in the order that its clauses ask for.
+    pub fn fenced(&self, atomic: Block) -> Block {
+        let is_fenced = self.openmp.as_ref().is_some_and(|openmp| openmp.is_fenced);
+        let fence = Vec::from_iter(is_fenced.then(|| Threaded::new(Role::Fence, [], Block::new()).at(self.span)));
+        [fence.clone(), atomic, fence].concat()
+    }
+
     /// Fails with the first mistake of a directive that has turned out to be in device code.
     pub fn check_for_device(&self) -> Lowered<()> {
         let Some(openmp) = &self.openmp else { return Ok(()) };
@@ -111,6 +127,9 @@ impl<E, V> Directive<E, V> {
         self.place_reductions(&mut roles, &parts.reductions);
         if let Some(directive) = last_loop(&mut block).filter(|_| construct.takes_loop()).and_then(directive_of) {
             directive.order = self.order();
+        }
+        if matches!(construct.leaves()[..], [Leaf::Loop | Leaf::Simd]) {
+            keep_index(&mut block, front.function());
         }
         let barrier = || Threaded::new(Role::Barrier, [], Block::new()).at(span);
         let is_orphan = !construct.has(Leaf::Parallel);
@@ -199,6 +218,7 @@ impl<E, V> Directive<E, V> {
                 Leaf::Single | Leaf::Masked => add(Role::Masked, vec![open_or(openmp.filter.as_ref(), front)?]),
                 Leaf::Critical => add(Role::Exclusive, Vec::new()),
                 Leaf::Scan => add(Role::Scan, vec![Expr::i64(openmp.is_inclusive.into())]),
+                Leaf::Flush => add(Role::Fence, Vec::new()),
                 Leaf::Barrier => add(Role::Barrier, Vec::new()),
                 // It marks the place where `sections` cuts its body.
                 Leaf::Section => add(Role::Turn, vec![Expr::i64(0)]),

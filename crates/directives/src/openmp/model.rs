@@ -40,6 +40,10 @@ pub struct OpenMp<E, V> {
     /// With no category, for all.
     pub defaultmap: Vec<(Option<Category>, Unlisted)>,
     pub is_nowait: bool,
+    /// An `atomic` that orders other accesses.
+    pub is_fenced: bool,
+    /// `requires unified_shared_memory`
+    pub shares_memory: bool,
     /// The arguments of the `depend` clauses, as they are written.
     pub depends: Vec<String>,
     /// The `host_data` construct that stands for `use_device_ptr` and `use_device_addr`.
@@ -93,6 +97,8 @@ impl<E, V> OpenMp<E, V> {
             is_in_reduction: false,
             defaultmap: Vec::new(),
             is_nowait: false,
+            is_fenced: false,
+            shares_memory: false,
             depends: Vec::new(),
             use_device: None,
             mapper: None,

@@ -27,6 +27,7 @@ pub enum Leaf {
     Taskgroup,
     Atomic,
     Barrier,
+    Flush,
     Taskwait,
     Taskyield,
     Scan,
@@ -67,7 +68,7 @@ const SPELLINGS: &str = "target,target data,target enter data,target exit data,t
     parallel sections,parallel workshare,parallel master,parallel master taskloop,parallel master taskloop simd,\
     parallel masked,parallel masked taskloop,parallel masked taskloop simd,master,master taskloop,\
     master taskloop simd,masked,masked taskloop,masked taskloop simd,for,for simd,loop,simd,taskloop,taskloop simd,\
-    sections,section,single,workshare,critical,ordered,task,taskgroup,atomic,barrier,taskwait,taskyield,scan,\
+    sections,section,single,workshare,critical,ordered,task,taskgroup,atomic,barrier,flush,taskwait,taskyield,scan,\
     allocate,declare target,begin declare target,end declare target,declare mapper,declare variant,\
     begin declare variant,requires,metadirective,begin metadirective,threadprivate,declare,assumes,nothing";
 
@@ -153,6 +154,6 @@ pub(crate) fn strip_end(text: Text, syntax: Syntax) -> (bool, Text) {
 /// Whether the text after an `omp` sentinel is a directive for devices, which the host compiler must never see.
 pub fn is_openmp_offload(text: &[u8], syntax: Syntax) -> bool {
     let (_, named) = strip_end(Text::new(text, 0..text.len(), syntax), syntax);
-    let (construct, _) = Construct::read(named, syntax);
-    construct.is_offload() && !construct.has(Leaf::Requires)
+    let (construct, clauses) = Construct::read(named, syntax);
+    construct.is_offload() && (!construct.has(Leaf::Requires) || clauses.spelling().contains("unified"))
 }

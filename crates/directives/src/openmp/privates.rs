@@ -123,3 +123,14 @@ pub(super) fn advance_linearly(block: &mut Block, fresh: &Expr, first: Expr, ste
         body.insert(0, Stmt::assign(fresh.clone(), value, span));
     }
 }
+
+/// Leaves in the index of the block's loop the value that ends it. The iterations count in copies of their own.
+pub(super) fn keep_index(block: &mut Block, function: &mut Function) {
+    let Some((Stmt { kind: StmtKind::Loop(counted), span }, before)) = block.split_last() else { return };
+    let (index, span, end) = (counted.var, *span, counted.value_at(counted.trips().max(Expr::i64(0))));
+    if !before.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare { var, .. } if var == index)) {
+        let kept = function.add_var("", end.ty.clone(), span);
+        block.insert(before.len(), Stmt::declare(kept, Some(end), span));
+        block.push(Stmt::assign(function.read(index), function.read(kept), span));
+    }
+}

@@ -203,6 +203,7 @@ impl<'p, 'a> Body<'p, 'a> {
         self.span = span;
         let value = self.designated(operand, lower)?;
         let fits = match value.ty() {
+            _ if op == Last => value.rank() == 0,
             Type::Integer(_) => !matches!(op, And | Or | Eqv | Neqv),
             Type::Real(_) => matches!(op, Add | Mul | Min | Max),
             Type::Complex(_) => matches!(op, Add | Mul),

@@ -74,6 +74,11 @@ impl<'a> Walker<'_, '_, 'a> {
         let (mut enclosing, mut entering, mut leaving) = (outer.clone(), Vec::new(), Vec::new());
         let has_body = matches!(unit.kind, UnitKind::Program | UnitKind::Procedure(_) | UnitKind::SeparateProcedure);
         let mut listed = Vec::new();
+        for startup in
+            self.program.scopes[scope].directives().filter_map(|it| it.parsed.requirement()).collect::<Vec<_>>()
+        {
+            self.program.output.module.functions.add(startup);
+        }
         for directive in self.program.declare_directives(scope) {
             enclosing = self.inside(directive, scope, &enclosing);
             let declared = self.declared(directive, scope);

@@ -120,13 +120,9 @@ impl Governed<syntax::Expr, syntax::Expr> for Governor<'_, '_, '_> {
         let outer = self.body.leaves.len();
         self.body.leaves.extend(construct.directive.parsed.openmp.iter().flat_map(|openmp| openmp.construct.leaves()));
         let statements = self.body.block_of(|body| {
-            let is_innermost =
-                !matches!(&construct.body[..], [syntax::Statement { kind: syntax::StatementKind::Construct(_), .. }]);
-            let mut values = if is_innermost && construct.directive.parsed.looping.is_some() {
-                body.aimed_pointers(construct)?
-            } else {
-                Vec::new()
-            };
+            let directive = &construct.directive.parsed;
+            let has_temporaries = directive.looping.is_some() || directive.has_leaf(Leaf::Target);
+            let mut values = if has_temporaries { body.aimed_pointers(construct)? } else { Vec::new() };
             values.extend(copies);
             body.rebinding(values, |body| match construct.directive.parsed.looping {
                 Some(_) => body.directed_loop(construct),

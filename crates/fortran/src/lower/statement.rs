@@ -214,7 +214,7 @@ impl<'a> Body<'_, 'a> {
             DirectiveName::Loop => self.directed_loop(construct),
             DirectiveName::Atomic => {
                 let block = self.block_of(|body| construct.body.iter().try_for_each(|it| body.plain_statement(it)))?;
-                self.block.extend(make_atomic(directive.atomic, block, &mut self.function, span)?);
+                self.block.extend(directive.fenced(make_atomic(directive.atomic, block, &mut self.function, span)?));
                 Ok(())
             }
             name => {

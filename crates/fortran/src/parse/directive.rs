@@ -82,7 +82,7 @@ impl Cursor<'_> {
 
 pub fn is_declarative(directive: &Directive) -> bool {
     matches!(directive.parsed.name, Name::Declare | Name::Routine)
-        || [Leaf::Mapper, Leaf::Variant].into_iter().any(|leaf| directive.parsed.has_leaf(leaf))
+        || [Leaf::Mapper, Leaf::Variant, Leaf::Requires].into_iter().any(|leaf| directive.parsed.has_leaf(leaf))
 }
 
 pub fn declaration(directive: Box<Directive>) -> Declaration {

@@ -6,6 +6,7 @@ mod failures;
 mod gangway;
 mod inputs;
 mod linking;
+mod models;
 mod mpi;
 mod nvidia;
 mod planted;

@@ -20,7 +20,7 @@ mod sharing;
 use gangway_diagnostics::Diagnostics;
 use gangway_ir::*;
 
-use crate::errors::ThreadsInRecursion;
+use crate::errors::{ConditionalAmongCounted, ThreadsInRecursion};
 use crate::usage::{self, Vars};
 use crate::{edit, memory};
 
@@ -62,6 +62,20 @@ struct Lowerer<'a> {
     sizes: Sizes,
     /// The construct is OpenMP's, so its loops are meant for the device.
     is_asked: bool,
+}
+
+/// A fence means the same whoever runs it, so this comes before inlining.
+pub fn lower_fences(functions: &mut Arena<Function>) {
+    for id in functions.ids() {
+        if has_role(&functions[id].body, |role| role == Role::Fence) {
+            let function = Provided::Fence.declare(functions, functions[id].span);
+            walk_stmts_mut(&mut functions[id].body, &mut |stmt| {
+                if threaded(stmt).is_some_and(|it| it.role == Role::Fence) {
+                    stmt.kind = StmtKind::Call { function, arguments: Vec::new(), result: None };
+                }
+            });
+        }
+    }
 }
 
 /// For a launcher whose calls are inlined.
@@ -262,7 +276,7 @@ impl Lowerer<'_> {
         inner.team = Some(Member { number: self.function.read(number), count: count.clone() });
         let level = self.may_run_at_once(&body, span).then_some(Level::Gang);
         self.block(&mut body, &inner);
-        let mut combine = privates::accumulate_apart(self.function, &reductions, &mut body, span);
+        let mut combine = self.accumulate(&reductions, &mut body, span);
         body.append(&mut combine);
         code.append(&mut each_member(number, count, level, reductions, body, span));
         scope(code, span)
@@ -278,7 +292,7 @@ impl Lowerer<'_> {
         if is_lone {
             let mut combine = Block::new();
             if place.depth > 0 {
-                combine = privates::accumulate_apart(self.function, &reductions, &mut body, span);
+                combine = self.accumulate(&reductions, &mut body, span);
             } else {
                 inner.reductions.extend(reductions);
             }
@@ -292,7 +306,7 @@ impl Lowerer<'_> {
         inner.thread = Some(Member { number: self.function.read(number), count: count.clone() });
         inner.reductions.clear();
         self.block(&mut body, &inner);
-        let combine = privates::accumulate_apart(self.function, &reductions, &mut body, span);
+        let combine = self.accumulate(&reductions, &mut body, span);
         body.push(Threaded { reductions: reductions.clone(), ..Threaded::new(Role::Reducing, [], combine) }.at(span));
         let arrays = reductions.into_iter().filter(|it| !privates::is_scalar(it)).collect();
         code.append(&mut phases::cut(self.function, self.diagnostics, body, number, count, arrays, span));
@@ -301,12 +315,19 @@ impl Lowerer<'_> {
 
     /// Code in which each thread that comes by adds its part to the reductions.
     fn reducing(&mut self, reductions: Vec<Reduction>, mut body: Block, place: &Place, span: Span) -> Block {
-        let mut combine = privates::accumulate_apart(self.function, &reductions, &mut body, span);
+        let mut combine = self.accumulate(&reductions, &mut body, span);
         body.append(&mut combine);
         match place.thread.is_some() && !reductions.is_empty() {
             true => vec![Threaded { reductions, ..Threaded::new(Role::Reducing, [], body) }.at(span)],
             false => scope(body, span),
         }
+    }
+
+    fn accumulate(&mut self, reductions: &[Reduction], body: &mut Block, span: Span) -> Block {
+        if let Some(last) = reductions.iter().find(|it| it.op == ReductionOp::Last) {
+            self.diagnostics.emit(ConditionalAmongCounted { span: last.span });
+        }
+        privates::accumulate_apart(self.function, reductions, body, span)
     }
 
     /// A device has no locks, so the threads that would need one take turns.

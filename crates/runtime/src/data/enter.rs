@@ -70,7 +70,12 @@ impl Work<'_> {
 
     /// Whether a clause names device or managed memory, as inside `host_data`. Such data needs no copy.
     pub(super) fn is_on_device(&self, clause: &Clause) -> Result<bool> {
-        Ok(!clause.is_row && self.device().memory_at(clause.range().start)? == Memory::Device)
+        Ok(!clause.is_row && self.memory_at(clause.range().start)? == Memory::Device)
+    }
+
+    /// Where memory is unified, all of it is as good as the device's.
+    pub fn memory_at(&self, address: usize) -> Result<Memory> {
+        if crate::openmp::shares_memory() { Ok(Memory::Device) } else { self.device().memory_at(address) }
     }
 
     fn create_absent(&mut self, clauses: &mut [Clause], lifetime: Lifetime, implicit: bool) -> Result<()> {
@@ -204,7 +209,7 @@ impl Work<'_> {
     pub(super) fn tolerate_absence(&self, clause: &Clause) -> Result<()> {
         if clause.has(ItemFlag::IfPresent) {
             Ok(())
-        } else if clause.action == Action::Lookup && self.device().memory_at(clause.base)? == Memory::Pageable {
+        } else if clause.action == Action::Lookup && self.memory_at(clause.base)? == Memory::Pageable {
             Err(Error::TargetNotPresent(clause.variable()))
         } else if clause.has_data() && !self.is_on_device(clause)? {
             Err(Error::NotPresent(clause.variable()))
@@ -216,7 +221,7 @@ impl Work<'_> {
     /// A pointer may be shifted off its data, so the section's start counts too.
     fn check_device_pointer(&self, clause: &Clause) -> Result<()> {
         for address in [clause.base, clause.range().start, clause.base - 1] {
-            if self.device().memory_at(address)? != Memory::Pageable {
+            if self.memory_at(address)? != Memory::Pageable {
                 return Ok(());
             }
         }

@@ -50,6 +50,7 @@ pub fn discover() -> Result<Vec<Gpu>> {
             driver: c_string(&format!("CUDA {version}")),
             memory: device.memory_bytes,
             processors: device.multiprocessors,
+            reads_host_memory: device.reads_pageable_memory,
         },
         context: OnceLock::new(),
         event: Mutex::default(),

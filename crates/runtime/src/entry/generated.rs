@@ -68,6 +68,7 @@ unsafe extern "C" fn gw_control(site: *const abi::Site, control: u32, device_typ
         Control::Shutdown => directive::shut_down(origin, device_type, number),
         Control::SetDevice => directive::set_device(origin, device_type, number),
         Control::SetDefaultQueue => number.map_or(Ok(()), selection::set_default_queue),
+        Control::ShareMemory => crate::openmp::share_memory(origin),
         Control::BorrowDevice | Control::ReturnDevice => crate::openmp::borrow(number),
     });
 }

@@ -20,7 +20,7 @@ export! {
     fn omp_target_alloc(bytes: usize, device: i32) -> usize = |call| on_device(device, || call.allocate(bytes));
     fn omp_target_free(address: usize, _device: i32) = |call| call.free(address);
     fn omp_target_is_present(address: usize, device: i32) -> i32 =
-        |call| on_device(device, || call.is_present(address, 1)).map(i32::from);
+        |call| on_device(device, || Ok(call.is_present(address, 1)? || openmp::shares_memory())).map(i32::from);
     fn omp_get_mapped_ptr(address: usize, device: i32) -> usize = |call| on_device(device, || call.device_address(address));
     fn omp_target_associate_ptr(host: usize, address: usize, bytes: usize, offset: usize, device: i32) -> i32 =
         |call| on_device(device, || match call.is_present(host, bytes)? {

@@ -231,7 +231,7 @@ fn non_null(address: usize, parameter: &'static str) -> Result<usize> {
 }
 
 fn device_side(work: &Work, address: usize, parameter: &'static CStr) -> Result<usize> {
-    match work.device().memory_at(non_null(address, parameter.to_str().unwrap_or_default())?)? {
+    match work.memory_at(non_null(address, parameter.to_str().unwrap_or_default())?)? {
         Memory::Pageable => Err(Error::HostAddress { name: parameter.into(), address }),
         Memory::Pinned | Memory::Device => Ok(address),
     }
