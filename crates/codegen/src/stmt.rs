@@ -128,30 +128,13 @@ impl Printer<'_> {
         if counted.mode == LoopMode::Rolled && self.place == Place::Gpu {
             self.line("#pragma unroll 1");
         }
-        if let LoopMode::Simd(reductions) = &counted.mode {
-            let clauses: String = reductions.iter().map(|(op, var)| self.simd_reduction(*op, *var)).collect();
-            self.line(format!("#pragma omp simd{clauses}"));
+        if counted.mode == LoopMode::Simd {
+            self.line("#pragma omp simd");
         }
         let (name, start, test) = (self.var(counted.var), self.expr(&counted.start), self.expr(&test));
         let head = format!("for ({name} = {start}; {test}; {name} += {})", self.expr(&step.cast(index.ty)));
         self.braced(&head, &counted.body);
         (0..scopes).for_each(|_| self.line("}"));
-    }
-
-    fn simd_reduction(&mut self, op: ReductionOp, var: VarId) -> String {
-        let sign = match op {
-            ReductionOp::Add => "+",
-            ReductionOp::Mul => "*",
-            ReductionOp::Min => "min",
-            ReductionOp::Max => "max",
-            ReductionOp::BitAnd => "&",
-            ReductionOp::BitOr => "|",
-            ReductionOp::BitXor => "^",
-            ReductionOp::And => "&&",
-            ReductionOp::Or => "||",
-            ReductionOp::Eqv | ReductionOp::Neqv | ReductionOp::Last => unreachable!("SIMD loops do not have {op}"),
-        };
-        format!(" reduction({sign}: {})", self.var(var))
     }
 
     fn collective(&mut self, collective: &Collective) -> String {

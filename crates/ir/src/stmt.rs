@@ -126,8 +126,8 @@ pub enum LoopMode {
     /// No directive, or in scheduled code, sequential.
     Plain,
     Directive(Box<LoopDirective>),
-    /// In scheduled CPU code: the iterations are independent but for these reductions.
-    Simd(Vec<(crate::ReductionOp, VarId)>),
+    /// In scheduled CPU code: the iterations are independent.
+    Simd,
     /// In scheduled code: sequential, and seldom more than one iteration, so that unrolling would only cost.
     Rolled,
 }

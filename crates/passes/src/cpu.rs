@@ -7,6 +7,9 @@ use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
 use crate::{coalescing, edit, memory, nests, storage, usage};
 
+/// Two vectors of doubles on the widest machines, so that one addition need not wait for the last.
+const LANES: i64 = 16;
+
 struct Cpu<'c, 'a> {
     builder: Builder<'c, 'a>,
     /// For each gang loop, its iterations if the host knows them.
@@ -133,20 +136,63 @@ impl Cpu<'_, '_> {
         if let Some(swept) = sweep_inside(&counted, &directive, span) {
             return self.block(vec![swept]);
         }
-        let (mut before, mut after) = (Block::new(), Block::new());
-        if can_run_in_step(&counted, &directive) {
-            let mut reduced = Vec::new();
-            for reduction in directive.reductions {
-                let op = reduction.op;
-                let (accumulator, mut start) = self.builder.gather(reduction, &mut counted.body, Expr::i64(0), None);
-                before.append(&mut start);
-                after.append(&mut self.builder.complete(&accumulator, None));
-                reduced.push((op, edit::var_of(&accumulator.part)));
-            }
-            counted.mode = LoopMode::Simd(reduced);
+        if !can_run_in_step(&counted, &directive) {
+            counted.body = self.block(counted.body);
+            return vec![counted.at(span)];
+        } else if directive.reductions.is_empty() {
+            return vec![Loop { mode: LoopMode::Simd, ..counted }.at(span)];
         }
-        counted.body = self.block(counted.body);
-        [before, vec![counted.at(span)], after].concat()
+        let (mut code, mut after, mut parts) = (Block::new(), Block::new(), Vec::new());
+        for reduction in directive.reductions {
+            let (accumulator, mut start) = self.builder.gather(reduction, &mut counted.body, Expr::i64(0), None);
+            code.append(&mut start);
+            after.append(&mut self.builder.complete(&accumulator, None));
+            parts.push((accumulator.reduction.op, accumulator.part));
+        }
+        counted.start = self.builder.bind(&mut code, "", counted.start);
+        counted.limit = self.builder.bind(&mut code, "", counted.limit);
+        let strips = self.builder.bind(&mut code, "", (counted.trips() / Expr::i64(LANES)).max(Expr::i64(0)));
+        let whole = self.in_strips(&counted, strips.clone(), &parts, span);
+        code.push(Stmt::when(strips.clone().compare(BinaryOp::Gt, 0), whole, span));
+        code.push(Loop { start: counted.value_at(strips * Expr::i64(LANES)), ..counted }.at(span));
+        [code, after].concat()
+    }
+
+    /// Runs the first `strips · LANES` iterations with a part of each reduction in each lane.
+    ///
+    /// OpenMP's own clause would let the width of the machine's vectors change a sum. GCC 12 also miscompiles it when
+    /// it finds that the loop adds nothing.
+    fn in_strips(&mut self, counted: &Loop, strips: Expr, parts: &[(ReductionOp, Expr)], span: Span) -> Block {
+        let (mut before, mut after) = (Block::new(), Block::new());
+        let ty = counted.start.ty.clone();
+        let (lane, index) = (self.builder.add_var("", Type::I32), edit::twin(self.builder.cx.function, counted.var));
+        let mut body = edit::fresh_copy(self.builder.cx.function, &counted.body);
+        edit::rename_one(&mut body, counted.var, index);
+        for (op, part) in parts {
+            let array = self.builder.add_var("", part.ty.clone().pointer_to());
+            let cell = |lane: Expr| edit::element(&array, lane, span);
+            edit::replace(&mut body, part, &cell(lane.clone()));
+            let function = &mut *self.builder.cx.function;
+            before.push(Stmt::allocate(edit::var_of(&array), Expr::i64(LANES), span));
+            before.push(edit::repeat(function, Expr::i64(LANES), span, |_, lane| {
+                vec![Stmt::assign(cell(lane), op.identity(&part.ty), span)]
+            }));
+            after.push(edit::repeat(function, Expr::i64(LANES), span, |_, lane| {
+                vec![Stmt::assign(part.clone(), op.apply(part.clone(), cell(lane)), span)]
+            }));
+        }
+        before.push(self.builder.stride(Expr::i64(0), strips, Expr::i64(1), |builder, strip| {
+            let mut code = Block::new();
+            let first = builder.bind(&mut code, "", counted.value_at(strip * Expr::i64(LANES)));
+            let value = first + lane.clone().cast(ty.clone()) * counted.step.clone().cast(ty);
+            body.insert(0, Stmt::declare(index, Some(value), span));
+            let [start, limit] = [0, LANES].map(|bound| Expr::int(bound, Type::I32));
+            code.push(
+                Loop { start, mode: LoopMode::Simd, ..Loop::counting(edit::var_of(&lane), limit, body) }.at(span),
+            );
+            code
+        }));
+        [before, after].concat()
     }
 }
 
@@ -164,9 +210,8 @@ fn sweep_inside(counted: &Loop, directive: &LoopDirective, span: Span) -> Option
 }
 
 fn can_run_in_step(counted: &Loop, directive: &LoopDirective) -> bool {
-    use ReductionOp::*;
     let is_simple = |it: &Reduction| {
-        it.count.is_none() && !matches!(it.op, Eqv | Neqv | Last) && (it.place.ty.is_int() || it.place.ty.is_float())
+        it.count.is_none() && it.op != ReductionOp::Last && (it.place.ty.is_int() || it.place.ty.is_float())
     };
     let is_straight =
         |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare { .. } | StmtKind::Assign { .. } | StmtKind::If { .. });

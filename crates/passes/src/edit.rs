@@ -70,14 +70,7 @@ pub fn is_null(pointer: Expr) -> Expr {
 
 pub fn rename(block: &mut [Stmt], names: &BTreeMap<VarId, VarId>) {
     let mut change = |var: &mut VarId| *var = names.get(var).copied().unwrap_or(*var);
-    walk_stmts_mut(block, &mut |stmt| {
-        stmt.for_each_var_mut(&mut change);
-        if let StmtKind::Loop(counted) = &mut stmt.kind
-            && let LoopMode::Simd(reductions) = &mut counted.mode
-        {
-            reductions.iter_mut().for_each(|(_, var)| change(var));
-        }
-    });
+    walk_stmts_mut(block, &mut |stmt| stmt.for_each_var_mut(&mut change));
     rewrite_exprs(block, &mut |node| {
         if let ExprKind::Var(var) = &mut node.kind {
             change(var);

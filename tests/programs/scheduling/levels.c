@@ -94,6 +94,21 @@ static void normalize(void) {
   CHECK(largest == 2 * (N - 1) - 1 && row_sum[1] == largest - 1);
 }
 
+static void adds_nothing(double value) {
+  float total = -1;
+#pragma acc parallel loop gang reduction(+: total)
+  for (int j = 0; j < 5; j++) {
+    double own[32];
+#pragma acc loop reduction(+: total)
+    for (short i = 0; i > -64; i -= 2) {
+      own[-i / 2] = value;
+      if (i > 5) total++;
+    }
+    total += own[3 * j];
+  }
+  CHECK(total == 5 * value - 1);
+}
+
 static void out_of_order(void) {
   int running = 0;
 #pragma acc parallel loop // launch: threads=1
@@ -112,6 +127,7 @@ int main(void) {
   histogram(7);
   sized_on_device();
   normalize();
+  adds_nothing(5);
   out_of_order();
   puts("PASS");
 }

@@ -103,11 +103,10 @@ impl<'a> Checker<'a> {
         self.stmts(private)
     }
 
-    pub(super) fn simd(&self, reductions: &[(ReductionOp, VarId)]) -> Check<'a> {
+    pub(super) fn simd(&self) -> Check<'a> {
         self.in_scheduled_device_code()?;
         let on_gpu = matches!(self.function.kind, FunctionKind::Kernel(Kernel { processor: Processor::Gpu, .. }));
-        require(!on_gpu, "a GPU kernel has no SIMD loops")?;
-        reductions.iter().try_for_each(|(op, var)| check_reducible(*op, self.assignable(*var)?))
+        require(!on_gpu, "a GPU kernel has no SIMD loops")
     }
 
     pub(super) fn launch(&self, launch: &'a Launch) -> Check<'a> {

@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
                 LoopMode::Plain => {}
                 LoopMode::Rolled => checker.at_stage(Stage::Scheduled)?,
                 LoopMode::Directive(directive) => checker.loop_directive(directive, body)?,
-                LoopMode::Simd(reductions) => checker.simd(reductions)?,
+                LoopMode::Simd => checker.simd()?,
             }
             checker.stmts(body)
         })?;

@@ -196,14 +196,11 @@ impl Parser<'_> {
         let (limit, step) = (self.value_of(var)?, self.or_default("step", 1)?);
         let mode = if let Some(order) = self.text.maybe() {
             LoopMode::Directive(Box::new(self.loop_directive(order)?))
-        } else if self.text.eat("rolled") {
-            self.open()?;
-            LoopMode::Rolled
         } else {
-            let reduction = |parser: &mut Self| Ok((parser.text.value()?, parser.var()?));
-            let reductions = self.optional("simd", |parser| parser.reduce_clauses(reduction))?;
+            let mut modes = [("rolled", LoopMode::Rolled), ("simd", LoopMode::Simd)].into_iter();
+            let mode = modes.find(|(word, _)| self.text.eat(word)).map_or(LoopMode::Plain, |(_, mode)| mode);
             self.open()?;
-            reductions.map_or(LoopMode::Plain, LoopMode::Simd)
+            mode
         };
         Ok(Loop { var, start, limit, is_inclusive, step, mode, body: self.rest_of_block()? })
     }

@@ -172,10 +172,7 @@ impl Printer<'_> {
             LoopMode::Plain => String::new(),
             LoopMode::Rolled => " rolled".into(),
             LoopMode::Directive(directive) => self.loop_directive(directive),
-            LoopMode::Simd(reductions) => {
-                let clauses = reductions.iter().map(|(op, var)| format!(" reduce({op} {})", self.vars.get(*var)));
-                format!(" simd{}", clauses.collect::<String>())
-            }
+            LoopMode::Simd => " simd".into(),
         };
         format!("for {} in {start}{dots}{limit}{step}{mode}", self.vars.get(*var))
     }
