@@ -55,21 +55,24 @@ unsafe extern "C" fn gw_emu_access(
     bytes: u64,
     value: *const c_void,
 ) {
+    // SAFETY: the record is static and writable, and one kernel runs at a time.
+    let (record, touch) = (unsafe { &mut *record }, abi::Touch::from_repr(touch).unwrap_or(abi::Touch::Read));
+    let [base, address, bytes, value] = [base as usize, address as usize, bytes as usize, value as usize];
+    if IN_KERNEL.with(|watch| watch.access_quickly(record.number as usize, touch, address, bytes, value)).is_none() {
+        check_in_full(record, touch, base, address, bytes, value);
+    }
+}
+
+#[inline(never)]
+fn check_in_full(record: &mut abi::Access, touch: abi::Touch, base: usize, address: usize, bytes: usize, value: usize) {
     IN_KERNEL.with(|watch| {
-        // SAFETY: the record is static and writable, and one kernel runs at a time.
-        let record = unsafe { &mut *record };
         if record.number == 0 {
             // SAFETY: its strings are static.
             let (site, name) = unsafe { (Site::from_ptr(&record.site), Text::from_ptr(record.name)) };
             record.number = watch.ledger.add_place(site, name) as u32;
         }
-        let access = Access {
-            place: record.number as usize,
-            touch: abi::Touch::from_repr(touch).unwrap_or(abi::Touch::Read),
-            base: base as usize,
-            bytes: address as usize..(address as usize).saturating_add(bytes as usize),
-            value: value as usize,
-        };
+        let access =
+            Access { place: record.number as usize, touch, base, bytes: address..address.saturating_add(bytes), value };
         if let Err(error) = watch.access(&access, &raw const access as usize) {
             report::stop(Some(Origin::Directive(watch.site(access.place))), &error);
         }

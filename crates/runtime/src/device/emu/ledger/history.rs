@@ -91,6 +91,13 @@ impl History {
         bytes.start >> self.grain_log..((bytes.end - 1) >> self.grain_log) + 1
     }
 
+    /// The index of the cell that is exactly these bytes, if there is one.
+    #[inline]
+    pub fn exactly(&self, offset: usize, bytes: usize) -> Option<usize> {
+        let fits = bytes == 1 << self.grain_log && offset & (bytes - 1) == 0;
+        (fits && !self.is_blank()).then_some(offset >> self.grain_log)
+    }
+
     #[cold]
     fn split(&mut self, grain_log: u32) {
         let mut cells = vec![[0; 2]; self.bytes.div_ceil(1 << grain_log)];

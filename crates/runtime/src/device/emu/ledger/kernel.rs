@@ -73,6 +73,53 @@ impl<'a> Watch<'a> {
         self.shared.push((bytes, self.ledger.clock.now()));
     }
 
+    /// Deals with the common case, if this is it: a plain access to one cell of the same array as before, which has
+    /// nothing to report and which no other thread or queue has written.
+    #[inline(always)]
+    pub fn access_quickly(
+        &mut self,
+        place: usize,
+        touch: Touch,
+        address: usize,
+        bytes: usize,
+        value: usize,
+    ) -> Option<()> {
+        let Ledger { arrays, places, clock, .. } = &mut *self.ledger;
+        let array = arrays.get_mut(places[place].array)?;
+        let offset = address.wrapping_sub(array.range.start);
+        if offset >= array.range.len() || array.range.len() - offset < bytes || array.deletion.is_some() {
+            return None;
+        }
+        let index = array.history.exactly(offset, bytes)?;
+        let Cell { mut write, mut read } = array.history.get(index);
+        if write.time() >= self.start || !self.standing.runs.is_empty() {
+            return None;
+        }
+        let (mark, was_read) = (Mark::new(clock.now(), self.thread.number, place), read.time() >= self.start);
+        match touch {
+            Touch::Read if was_read => return clock.keeps(read).then_some(()),
+            Touch::Read => {
+                let host =
+                    if self.sees_host && !write.has(Mark::OWN_VALUE) { array.host_copy(self.start) } else { None };
+                if host_memory::is_poison(address..address + bytes)
+                    || host.is_some_and(|host| !host_memory::same(host + offset, address, bytes))
+                {
+                    return None;
+                }
+                array.is_result_used |= write.has(Mark::OWN_VALUE);
+                read = mark;
+            }
+            Touch::Write if !was_read || (read.time(), read.thread()) == (mark.time(), mark.thread()) => {
+                let is_silent = host_memory::same(value, address, bytes);
+                array.written_at = if is_silent { array.written_at } else { Some(place) };
+                write = mark.with(Mark::SILENT, is_silent).with(Mark::OWN_VALUE, true);
+            }
+            _ => return None,
+        }
+        array.history.set(index, Cell { write, read });
+        Some(())
+    }
+
     /// `stack_end` is an address in the caller's frame.
     #[inline]
     pub fn access(&mut self, access: &Access, stack_end: usize) -> Result<()> {

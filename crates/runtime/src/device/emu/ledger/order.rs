@@ -95,6 +95,12 @@ impl Clock {
         time >= self.gang_start
     }
 
+    /// Whether a read now would leave this earlier one of the task on record, or replace it with its like.
+    #[inline]
+    pub fn keeps(&self, read: Mark) -> bool {
+        read.time() == self.now || (read.time() < self.gang_start && !self.has_fenced)
+    }
+
     /// Who made the mark, if they might as well come after `thread` of the running gang. When time has run out,
     /// which takes hours, nobody is a rival.
     #[inline]
