@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 
-use gangway_ir::{Expr, Function, FunctionId, GlobalId, Module, RecordId, Span, StmtKind, Type, VarId, any_stmt};
+use gangway_ir::{
+    Expr, Function, FunctionId, FunctionKind, GlobalId, Module, RecordId, Span, StmtKind, Type, VarId, any_stmt,
+};
 
 use crate::checks::Checks;
 use crate::names::{Namer, identifier, quoted};
@@ -148,7 +150,10 @@ impl<'a> Printer<'a> {
     }
 
     pub fn function_name(&self, function: FunctionId) -> String {
-        format!("{}_f{}", identifier(&self.module.functions[function].name), function.index())
+        let Function { name, span, kind, .. } = &self.module.functions[function];
+        // Profilers show a kernel's name.
+        let line = if matches!(kind, FunctionKind::Kernel(_)) { format!("_line{}", span.line) } else { String::new() };
+        format!("{}{line}_f{}", identifier(name), function.index())
     }
 
     pub fn global_name(&mut self, global: GlobalId) -> String {

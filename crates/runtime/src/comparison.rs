@@ -2,6 +2,7 @@
 //! program goes on with the GPU's results, so each difference belongs to the region that reports it.
 
 mod difference;
+mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -9,22 +10,21 @@ use std::ops::Range;
 use gangway_abi::{Action, Element};
 
 pub use self::difference::Elements;
+use self::snapshot::{Buffer, Snapshot};
 use crate::data::{Clause, Entry};
-use crate::device::{Command, Memory};
+use crate::device::Memory;
 use crate::error::Result;
 use crate::findings::warn_once;
 use crate::program::Text;
 use crate::work::Work;
 use crate::{heap, host_memory};
 
-const ALIGNMENT: usize = 256;
-
 pub struct Comparison {
     /// What stands for each item's base in the snapshot.
     pub bases: Vec<usize>,
     snapshot: Snapshot,
     variables: Vec<Variable>,
-    /// The attached pointers: each one's device address and value, and an address within its target.
+    /// The pointers in the data: each one's device address and value, and an address within its target.
     pointers: Vec<(usize, usize, usize)>,
     scratch: Vec<Buffer>,
 }
@@ -44,7 +44,7 @@ impl Comparison {
         clauses: &[Clause],
         elements: impl Iterator<Item = Elements>,
     ) -> Result<Option<Self>> {
-        let (mut variables, mut extents, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut variables, mut extents, mut holders) = (Vec::new(), Vec::new(), Vec::new());
         for (clause, elements) in clauses.iter().zip(elements) {
             let section = clause
                 .has_data()
@@ -55,54 +55,35 @@ impl Comparison {
                 (Some(entry), _) => Some(device_range(entry)),
                 _ if clause.base == 0 => None,
                 (None, Some(section)) => is_reachable(work, section.start)?.then(|| section.clone()),
-                (None, None) => {
-                    match work.state.program_block_at(clause.base).or_else(|| heap::managed_at(clause.base)) {
-                        None if is_reachable(work, clause.base)? => {
-                            let message = format!(
-                                "this construct is not compared with the CPU: the extent of `{}` is not known",
-                                clause.name
-                            );
-                            warn_once(work.cause.origin, "compare", message);
-                            return Ok(None);
-                        }
-                        extent => extent,
+                (None, None) => match data_at(work, clause.base).map(|(_, extent)| extent) {
+                    None if is_reachable(work, clause.base)? => {
+                        let message = format!(
+                            "this construct is not compared with the CPU: the extent of `{}` is not known",
+                            clause.name
+                        );
+                        warn_once(work.cause.origin, "compare", message);
+                        return Ok(None);
                     }
-                }
+                    extent => extent,
+                },
             };
             let has_rows = clause.layout.rows.is_some();
-            entries.extend(entry.map(|entry| (entry, if has_rows { elements.of_rows() } else { Elements::UNKNOWN })));
+            if let Some(extent) = extent.clone() {
+                let targets = if has_rows { elements.of_rows() } else { Elements::UNKNOWN };
+                holders.push(Holder { extent, is_searched: has_rows || elements.kind == Element::Mixed, targets });
+            }
             if let Some(extent) = extent.as_ref().filter(|_| clause.action != Action::FirstPrivate && !has_rows) {
                 let range = section.map_or(extent.clone(), |it| it.start.max(extent.start)..it.end.min(extent.end));
                 variables.push(Variable { name: clause.name, base: clause.device_base, range, elements });
             }
             extents.push(extent);
         }
-        let mut seen: BTreeSet<_> = entries.iter().map(|(entry, _)| entry.device).collect();
-        let (mut pointers, mut reached) = (Vec::new(), Vec::new());
-        while let Some((entry, elements)) = entries.pop() {
-            let table = &work.state.table;
-            for (holder, value) in table.attachments(entry.host.clone()) {
-                let inside = table.host_address(value).and_then(|host| table.containing(host));
-                let Some(target) = inside.or_else(|| table.through_base(host_memory::read_pointer(holder.start)))
-                else {
-                    continue;
-                };
-                pointers.push((entry.device_address(holder.start), value, target.device));
-                if seen.insert(target.device) {
-                    reached.push(device_range(target));
-                    variables.push(Variable {
-                        name: target.name,
-                        base: target.device,
-                        range: device_range(target),
-                        elements,
-                    });
-                    entries.push((target, elements));
-                }
-            }
-        }
-        let snapshot = Snapshot::take(work, extents.iter().flatten().cloned().chain(reached).collect())?;
+        let named = variables.len();
+        let pointers = follow_pointers(work, holders, &mut variables)?;
+        let reached = variables[named..].iter().map(|variable| &variable.range);
+        let mut snapshot = Snapshot::take(work, extents.iter().flatten().chain(reached).cloned().collect())?;
         for &(holder, value, target) in &pointers {
-            host_memory::write(snapshot.address(holder, holder), &snapshot.address(target, value).to_ne_bytes());
+            snapshot.set_word(holder, snapshot.address(target, value));
         }
         let base = |(clause, extent): (&Clause, &Option<Range<usize>>)| {
             extent.as_ref().map_or(clause.device_base, |extent| snapshot.address(extent.start, clause.device_base))
@@ -119,11 +100,16 @@ impl Comparison {
     }
 
     /// Reports the first difference.
-    pub fn finish(self, work: &mut Work) -> Result<()> {
-        let (on_cpu, on_gpu) = (&self.snapshot, Snapshot::take(work, self.snapshot.ranges().collect())?);
-        self.pointers
-            .iter()
-            .for_each(|&(holder, value, _)| host_memory::write(on_cpu.address(holder, holder), &value.to_ne_bytes()));
+    pub fn finish(mut self, work: &mut Work) -> Result<()> {
+        let on_cpu = &mut self.snapshot;
+        let on_gpu = Snapshot::take(work, on_cpu.ranges().collect())?;
+        for &(holder, value, target) in &self.pointers {
+            if host_memory::read_pointer(on_cpu.address(holder, holder)) == on_cpu.address(target, value) {
+                on_cpu.set_word(holder, value);
+            }
+        }
+        let mixed = self.variables.iter().filter(|variable| variable.elements.kind == Element::Mixed);
+        on_cpu.restore_pointers(mixed.map(|variable| &variable.range).filter(|range| !range.is_empty()));
         for Variable { name, base, range, elements } in
             self.variables.iter().filter(|variable| !variable.range.is_empty())
         {
@@ -145,6 +131,58 @@ impl Comparison {
     }
 }
 
+/// Device memory that may hold pointers.
+struct Holder {
+    extent: Range<usize>,
+    /// Besides its attached pointers, any word that is the address of device data is taken for one.
+    is_searched: bool,
+    targets: Elements,
+}
+
+/// Adds all that the holders lead to, and gives the pointers.
+fn follow_pointers(
+    work: &mut Work,
+    mut holders: Vec<Holder>,
+    variables: &mut Vec<Variable>,
+) -> Result<Vec<(usize, usize, usize)>> {
+    let mut seen: BTreeSet<_> = holders.iter().map(|holder| (holder.extent.start, holder.extent.end)).collect();
+    let mut pointers = Vec::new();
+    while let Some(Holder { extent, is_searched, targets }) = holders.pop() {
+        let mut found = BTreeMap::new();
+        if is_searched {
+            let contents = Snapshot::take(work, vec![extent.clone()])?;
+            found.extend(contents.words(&extent).filter_map(|(at, word)| Some((at, (word, data_at(work, word)?)))));
+        }
+        let table = &work.state.table;
+        if let Some(entry) = table.host_address(extent.start).and_then(|host| table.containing(host)) {
+            for (holder, value) in table.attachments(entry.host.clone()) {
+                // A base may lie outside its data, and so inside a neighbour.
+                let host = host_memory::read_pointer(holder.start);
+                let meant = table.through_base(host).filter(|target| target.device_address(host) == value);
+                let target = meant.map(|target| (target.name, device_range(target))).or_else(|| data_at(work, value));
+                found.extend(target.map(|target| (entry.device_address(holder.start), (value, target))));
+            }
+        }
+        for (holder, (value, (name, range))) in found.into_iter().filter(|(holder, _)| extent.contains(holder)) {
+            pointers.push((holder, value, range.start));
+            if seen.insert((range.start, range.end)) {
+                variables.push(Variable { name, base: range.start, range: range.clone(), elements: targets });
+                holders.push(Holder { extent: range, is_searched: targets.kind == Element::Mixed, targets });
+            }
+        }
+    }
+    Ok(pointers)
+}
+
+/// The name and the extent of the device data that holds an address.
+fn data_at(work: &Work, address: usize) -> Option<(Text, Range<usize>)> {
+    let table = &work.state.table;
+    let entry = table.host_address(address).and_then(|host| table.containing(host));
+    (entry.map(|entry| (entry.name, device_range(entry))))
+        .or_else(|| Some((c"acc_malloc".into(), work.state.program_block_at(address)?)))
+        .or_else(|| Some((c"managed memory".into(), heap::managed_at(address)?)))
+}
+
 fn entry_of<'a>(work: &'a Work, clause: &Clause) -> Option<&'a Entry> {
     let table = &work.state.table;
     match clause.action {
@@ -160,70 +198,4 @@ fn device_range(entry: &Entry) -> Range<usize> {
 
 fn is_reachable(work: &Work, address: usize) -> Result<bool> {
     Ok(work.device().memory_at(address)? != Memory::Pageable)
-}
-
-/// Host memory with the size and alignment of some device memory.
-struct Buffer {
-    storage: Vec<u8>,
-    device: Range<usize>,
-}
-
-impl Buffer {
-    fn new(device: Range<usize>) -> Self {
-        Self { storage: vec![0; device.len() + ALIGNMENT], device }
-    }
-
-    fn padding(&self) -> usize {
-        self.device.start.wrapping_sub(self.storage.as_ptr() as usize) % ALIGNMENT
-    }
-
-    fn address(&self) -> usize {
-        self.storage.as_ptr() as usize + self.padding()
-    }
-}
-
-/// By device address.
-struct Snapshot(BTreeMap<usize, Buffer>);
-
-impl Snapshot {
-    /// Ranges that overlap are joined, so that aliases stay aliases.
-    fn take(work: &mut Work, mut ranges: Vec<Range<usize>>) -> Result<Self> {
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|next, last| {
-            let overlaps = next.start < last.end;
-            last.end = if overlaps { last.end.max(next.end) } else { last.end };
-            overlaps
-        });
-        let snapshot = Self(ranges.into_iter().map(|range| (range.start, Buffer::new(range))).collect());
-        work.state.queues.submitted(work.queue);
-        work.wait_for_all_queues()?;
-        for buffer in snapshot.0.values() {
-            work.enqueue(Command::Copy {
-                to: buffer.address(),
-                from: buffer.device.start,
-                bytes: buffer.device.len(),
-            })?;
-        }
-        work.wait_for_all_queues()?;
-        Ok(snapshot)
-    }
-
-    fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.0.values().map(|buffer| buffer.device.clone())
-    }
-
-    fn holding(&self, address: usize) -> &Buffer {
-        self.0.range(..=address).next_back().expect("only addresses in the snapshot are looked up").1
-    }
-
-    /// What stands for `address`, which may lie outside the buffer that holds `inside`.
-    fn address(&self, inside: usize, address: usize) -> usize {
-        let buffer = self.holding(inside);
-        address.wrapping_sub(buffer.device.start).wrapping_add(buffer.address())
-    }
-
-    fn bytes(&self, range: &Range<usize>) -> &[u8] {
-        let buffer = self.holding(range.start);
-        &buffer.storage[buffer.padding() + (range.start - buffer.device.start)..][..range.len()]
-    }
 }

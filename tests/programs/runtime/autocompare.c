@@ -2,7 +2,7 @@
 // flags: -gpu=autocompare
 // devices: emu
 // env: GANGWAY_CHECK=none
-// warns: (?s)^(?:(?!warning).)*warning: \S*autocompare.c:35: `sums` differs.*element offset \d+: \d+ on the GPU, \d+ on the CPU
+// warns: (?s)^(?:(?!warning).)*warning: \S*autocompare.c:46: `sums` differs.*element offset \d+: \d+ on the GPU, \d+ on the CPU
 #include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +29,17 @@ int main(void) {
     }
   }
   if (holder.values[10] != 3 || rows[0][10] != 1 || total < 8000 || total > 9000) return 1;
+
+  double *stored[2];
+#pragma acc data create(stored)
+  {
+#pragma acc parallel loop deviceptr(raw)
+    for (int j = 0; j < 2; j++) stored[j] = raw + 100 * j;
+#pragma acc parallel loop
+    for (int i = 0; i < 100; i++) stored[1][i] += stored[0][i];
+  }
+  acc_memcpy_from_device(&total, raw + 110, sizeof total);
+  if (total < 11.9 || total > 12.1) return 1;
 
   for (int i = 0; i < n; i++) sums[i] = 1;
   // The iterations are not independent.

@@ -1,5 +1,5 @@
 // Linked data from any allocator needs no clauses, and the C library may resize or free it.
-// flags: -gpu=managed
+// flags: -gpu=managed,autocompare
 #include <assert.h>
 #include <openacc.h>
 #include <stdio.h>

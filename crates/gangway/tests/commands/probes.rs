@@ -51,6 +51,7 @@ fn the_gpus_code_names_the_users_lines() {
     let lines = || ptx.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
     let file = lines().find(|words| words.first() == Some(&".file") && words[2].contains("steps.c")).unwrap()[1];
     assert!(lines().any(|words| words.starts_with(&[".loc", file, "6"])), "{ptx}");
+    assert!(ptx.contains(".entry main_line4_"), "{ptx}");
 }
 
 /// Applies a block of a diff, whose old lines must be in the text.
