@@ -115,7 +115,7 @@ impl Diagnostic for UncountedLoop {
     fn report(&self) -> Report {
         Report::error(self.span, format!("the iterations of this loop cannot be counted: {}", self.reason))
             .label(self.directive, "this directive needs a counted loop")
-            .help("write it as `for (i = first; i < limit; i += step)`, with an integer `i`")
+            .help("write it as `for (i = first; i < limit; i += step)`, with an integer or a pointer `i`")
     }
 }
 

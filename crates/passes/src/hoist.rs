@@ -145,7 +145,9 @@ fn candidates(cx: &Context, compute: &Compute, inputs: &Inputs) -> Vec<(Expr, bo
 
 fn is_fixed_address(number: &Expr, unknown: &Vars) -> bool {
     let ExprKind::Cast(pointer) = &number.kind else { return false };
-    pointer.ty.is_pointer() && pointer.as_var().is_some_and(|var| !unknown.contains(&var))
+    pointer.ty.is_pointer()
+        && memory::is_fixed(pointer, unknown)
+        && !pointer.any(|it| matches!(it.kind, ExprKind::Global(_)))
 }
 
 /// The number of elements, if the place is an array inside a record.

@@ -7,6 +7,8 @@
 #include <complex>
 #include <cstdio>
 #include <limits>
+#include <memory>
+#include <numeric>
 #include <openacc.h>
 #include <span>
 #include <utility>
@@ -82,7 +84,25 @@ static int containers() {
   return 0;
 }
 
+static int iterators() {
+  std::vector<double> v(N, 1);
+  auto owned = std::make_unique<double[]>(N);
+  double sum = 0;
+#pragma acc parallel loop
+  for (double *p = v.data() + N - 1; p >= v.data(); p -= 2) *p = 3;
+#pragma acc parallel loop reduction(+:sum)
+  for (auto it = v.begin(); it != v.end(); it++) sum += *it;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {
+    std::array<int, 3> row;
+    row.fill(i);
+    owned[i] = std::accumulate(row.begin(), row.end(), v[i]);
+  }
+  CHECK(sum == 2 * N && owned[5] == 18);
+  return 0;
+}
+
 int main() {
-  if (numbers() || containers()) return 1;
+  if (numbers() || containers() || iterators()) return 1;
   std::puts("PASS");
 }

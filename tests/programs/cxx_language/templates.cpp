@@ -10,7 +10,7 @@
 #define CHECK(test) if (!(test)) return std::printf("line %d: %s\n", __LINE__, #test), 1
 constexpr int N = 200;
 
-template <class T, int Power> T sum_of_powers(int n, T extra) {
+template <class T, int Power, bool = true, bool Adds = true, short Sign = -1> T sum_of_powers(int n, T extra) {
   T sum = 0;
 #pragma acc data copy(sum) if(Power > 1)
 #pragma acc parallel loop reduction(+:sum) vector_length(32 * Power)
@@ -18,7 +18,7 @@ template <class T, int Power> T sum_of_powers(int n, T extra) {
     if constexpr (std::is_integral_v<T>) sum += Power == 1 ? i : i * i;
     else sum += extra;
   }
-  return sum;
+  return Adds ? -Sign * sum : 0;
 }
 
 template <class T> void never_instantiated(T *a) {
@@ -102,6 +102,41 @@ static int functors() {
   return 0;
 }
 
+class Ranges {
+  struct Range { int first, last; };
+  template <class> friend class Runner;
+};
+
+template <class F> class Runner {
+  template <class R> void over(R range) {
+#pragma acc parallel loop
+    for (int i = range.first; i < range.last; i++) body(i);
+  }
+
+public:
+  F body;
+  void run() { over(Ranges::Range{0, N}); }
+};
+
+template <class T> struct Sizes;
+template <class T> struct Sizes<T *> {
+  static void fill(int *a) {
+#pragma acc data copy(a[0:N])
+#pragma acc host_data use_device(a)
+#pragma acc parallel loop deviceptr(a)
+    for (int i = 0; i < N; i++) a[i] += sizeof(T);
+  }
+};
+
+static int class_templates() {
+  int a[N];
+  auto count = [&](int i) { a[i] = i; };
+  Runner<decltype(count)>{count}.run();
+  Sizes<char *>::fill(a), Sizes<double *>::fill(a);
+  CHECK(a[N - 1] == N + 8);
+  return 0;
+}
+
 int main() {
   CHECK((sum_of_powers<int, 1>(N, 0) == N * (N - 1) / 2 && sum_of_powers<long, 2>(100, 0) == 328350));
   CHECK((sum_of_powers<double, 2>(N, 0.5) == N / 2));
@@ -114,6 +149,6 @@ int main() {
   int heights[N];
   for_all(N, [&heights](int i) { heights[i] = Line{3}.at(i); });
   CHECK(heights[N - 1] == 3 * (N - 1));
-  if (lambdas_in_a_template(3) || lambdas_in_a_template(0.5) || functors()) return 1;
+  if (lambdas_in_a_template(3) || lambdas_in_a_template(0.5) || functors() || class_templates()) return 1;
   std::puts("PASS");
 }

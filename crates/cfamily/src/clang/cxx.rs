@@ -13,7 +13,8 @@ pub type Position = u32;
 
 pub enum TemplateArgument<'a> {
     Type(Type<'a>),
-    Integer(i64),
+    /// Its bits, with no sign.
+    Integer(u64),
     /// A pack, a template or an address.
     Other,
 }
@@ -48,7 +49,7 @@ impl<'a> Cursor<'a> {
                 TemplateArgument::Type(Type::of(ask!(clang_Cursor_getTemplateArgumentType(raw, index)), self))
             }
             CXTemplateArgumentKind_Integral => {
-                TemplateArgument::Integer(ask!(clang_Cursor_getTemplateArgumentValue(raw, index)))
+                TemplateArgument::Integer(ask!(clang_Cursor_getTemplateArgumentUnsignedValue(raw, index)))
             }
             _ => TemplateArgument::Other,
         };

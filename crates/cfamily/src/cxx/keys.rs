@@ -45,8 +45,8 @@ impl<'a> Namer<'_, 'a> {
                     key.spelled.push(self.spell(ty));
                 }
                 (Some(name), TemplateArgument::Integer(value)) => {
-                    key.written.push(format!("::{NAMESPACE}::value<(long long) {name}>"));
-                    key.spelled.push(format!("::{NAMESPACE}::value<(long long) {}ull>", value as u64));
+                    key.written.push(format!("::{NAMESPACE}::value<::{NAMESPACE}::bits({name})>"));
+                    key.spelled.push(format!("::{NAMESPACE}::value<{value}ull>"));
                 }
                 _ => is_complete = false,
             }

@@ -1,6 +1,6 @@
 //! What the special member functions of a class do, where libclang shows neither them nor their calls.
 
-use crate::clang::{Cursor, Shape, Type};
+use crate::clang::{Cursor, Kind, Shape, Type};
 
 /// Whether the class, or a base or member at any depth, passes the test.
 fn any_part<'a>(ty: Type<'a>, test: &impl Fn(Type<'a>) -> bool) -> bool {
@@ -37,6 +37,23 @@ pub fn has_copier(ty: Type) -> bool {
 pub fn has_assigner(ty: Type) -> bool {
     let is_memberwise = |part: Type| part.standard_name().is_some_and(|name| name == "pair");
     any_part(ty, &|part| !is_memberwise(part) && has_written(part, Cursor::is_assigner))
+}
+
+/// Whether it is no aggregate. A pair counts as one, since its constructor does the same.
+pub fn has_constructors(ty: Type) -> bool {
+    (has_written(ty, Cursor::is_constructor) || has_hidden_constructors(ty))
+        && ty.standard_name().is_none_or(|name| name != "pair")
+}
+
+/// Whether it has a constructor that is a template or takes a list, either of which may be the best for any arguments.
+pub fn has_hidden_constructors(ty: Type) -> bool {
+    let Some(class) = ty.tag() else { return false };
+    let members = [Some(class), class.template()].into_iter().flatten().flat_map(Cursor::children);
+    let takes_list = |member: &Cursor| member.parameters().iter().any(|it| it.ty().name().contains("initializer_list"));
+    let is_constructor = |member: &Cursor| member.name().split('<').next() == Some(&class.name());
+    members
+        .filter(is_constructor)
+        .any(|member| member.kind() == Kind::FunctionTemplate || member.is_constructor() && takes_list(&member))
 }
 
 pub fn is_polymorphic(ty: Type) -> bool {

@@ -287,7 +287,8 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
     }
 
     fn reduction(&mut self, variable: &Variable, op: ReductionOp) -> Lowered<Reduction> {
-        let mut object = self.object(variable)?;
+        let object = self.object(variable)?;
+        let mut object = self.lowerer.view(&object)?.unwrap_or(object);
         let mut count = None;
         if object.ty.is_array() || !variable.bounds.is_empty() {
             let (offset, elements) = self.stretch(variable, &object)?;
@@ -316,7 +317,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             return self.this();
         }
         let object = self.object(base)?;
-        Ok(self.view(&object)?.unwrap_or(object))
+        let is_whole = variable.bounds.is_empty() && base.ty().standard_name().is_some_and(|name| name == "array");
+        Ok(if is_whole { object } else { self.view(&object)?.unwrap_or(object) })
     }
 
     /// Binds each name to a fresh variable, and gives their declarations. A loop's `index` is private already.

@@ -160,9 +160,14 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     fn unexposed(&mut self, node: Cursor<'a>) -> Lowered<Operand> {
-        // C++'s `T()`.
-        if matches!(node.ty().shape(), Shape::Pointer(_)) && node.operands().is_empty() && node.text().ends_with(b"()")
+        // C++20's `a != b`, which it reads as `!(a == b)`.
+        if let (Shape::Bool, &[rewritten]) = (node.ty().shape(), &node.children()[..])
+            && matches!(rewritten.kind(), Kind::Unary(UnaryOperator::Not) | Kind::Call)
         {
+            return self.object(rewritten);
+        }
+        // C++'s `T()`.
+        if matches!(node.ty().shape(), Shape::Pointer(_)) && node.operands().is_empty() && node.extent()[1] > 0 {
             let ty = self.value_type(node.ty());
             return Ok(Operand::new(Expr::int(0, ty.leaf()), ty));
         }

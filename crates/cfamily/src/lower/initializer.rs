@@ -73,6 +73,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// Initializes `object` from the next item, or from the next several if its braces are left out.
     fn take(&mut self, object: &Operand, items: &mut Items<'a>, settings: &mut Settings) -> Lowered<()> {
         let Some(&item) = items.peek() else { return Ok(()) };
+        // C++ wraps a list that makes temporaries.
+        let item = Some(item.stripped())
+            .filter(|list| list.kind() == Kind::List && list.ty().is_same(item.ty()))
+            .unwrap_or(item);
         let is_aggregate = matches!(object.ty, CType::Array(..) | CType::Plain(Type::Record(_)));
         if let (Kind::List, Type::Complex { part_bytes }, &[real, imaginary]) =
             (item.kind(), &object.expr.ty, &item.operands()[..])
@@ -85,6 +89,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 Operand::plain(Expr::math(MathFn::Complex, parts.to_vec(), object.expr.ty.clone())),
             ));
             return Ok(());
+        }
+        if let Some(class) =
+            self.unit.class_of(&object.ty).filter(|class| !class.is_same(item.ty()) && traits::has_constructors(*class))
+        {
+            items.next();
+            return self.set(object, settings, |this| this.constructed_from(class, item));
         }
         if item.kind() == Kind::List {
             items.next();
@@ -109,15 +119,53 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             return Ok(());
         }
+        if let Some(class) =
+            self.unit.class_of(&object.ty).filter(|class| class.is_same(item.ty()) && traits::has_copier(*class))
+            && item.stripped().kind() != Kind::Call
+            && item.stripped().kind() != Kind::Cast
+        {
+            items.next();
+            return self.set(object, settings, |this| this.constructed_from(class, item));
+        }
         let is_whole =
             matches!(item.ty().shape(), Shape::Record { .. }) && self.unit.object_type(item.ty()) == object.ty;
         if is_aggregate && !is_whole {
             return self.fill(object, items, false, settings);
         }
         items.next();
-        let value = self.value(item)?;
+        self.set(object, settings, |this| this.value(item))
+    }
+
+    fn set(
+        &mut self,
+        object: &Operand,
+        settings: &mut Settings,
+        lower: impl FnOnce(&mut Self) -> Lowered<Operand>,
+    ) -> Lowered<()> {
+        let value = self.after(settings.list.iter_mut().map(|(_, earlier)| earlier), lower)?;
         settings.list.push((object.clone(), value));
         Ok(())
+    }
+
+    /// Lowers a value of a list, whose side effects must not reach the values before it.
+    pub(super) fn after<'o>(
+        &mut self,
+        earlier: impl Iterator<Item = &'o mut Operand>,
+        lower: impl FnOnce(&mut Self) -> Lowered<Operand>,
+    ) -> Lowered<Operand> {
+        let (effects, value) = self.collect(lower)?;
+        if self.unit.program.is_cxx && !effects.is_empty() {
+            let is_held = |value: &Expr, function: &gangway_ir::Function| {
+                value.as_var().is_some_and(|var| function.vars[var].name.is_empty())
+            };
+            for operand in earlier {
+                if !operand.ty.is_array() && !is_held(&operand.expr, &self.function) {
+                    operand.expr = self.snapshot(operand.expr.clone());
+                }
+            }
+        }
+        self.block.extend(effects);
+        Ok(value)
     }
 
     fn fill(

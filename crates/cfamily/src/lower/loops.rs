@@ -47,7 +47,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     fn header(&mut self, node: Cursor<'a>) -> Lowered<(Header<'a>, Cursor<'a>)> {
         let Some(ForLoop { init, condition, step, body }) = self.unit.program.for_loop(node) else {
-            return self.refuse("this `for` loop of a system header");
+            return self.refuse("this form of `for`");
         };
         let init = init.map(|init| self.body(init)).unwrap_or_default();
         let (test, condition) =
@@ -89,11 +89,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
         &mut self,
         site: &Site<'a>,
         looping: &crate::pragma::Loop,
-        header: Header<'a>,
+        mut header: Header<'a>,
         body: Cursor<'a>,
     ) -> Lowered<()> {
         let span = self.span;
         let uncounted = |reason| UncountedLoop { span, directive: site.directive.span, reason };
+        let advance = self.count_pointer(&mut header);
         let counter = header.counter().map_err(uncounted);
         // The body is lowered even after a mistake here, to find its mistakes too.
         let directive = looping.lower(self.in_kernels, &mut Clauses::in_device_code(self, site));
@@ -105,10 +106,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let body = self.iteration(&header, body);
         self.governed_loops = governed;
         self.bindings = outer;
-        let (body, counter) = (body?, counter?);
-        if assigns(&body, &counter.var) {
+        let (mut body, counter) = (body?, counter?);
+        let moves = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Assign { place, .. } if assigns(&body, place));
+        if assigns(&body, &counter.var) || advance.as_ref().is_some_and(moves) {
             return Err(uncounted("its body changes the index").into());
         }
+        body.splice(0..0, advance);
         let directive = LoopDirective { private: private?, ..directive? };
         let mut counted = self.counted(header, counter, body);
         looping.attach(directive, &mut counted)?;

@@ -15,6 +15,7 @@ mod mappers;
 mod openmp;
 mod operand;
 mod operators;
+mod pointer_loops;
 mod stmt;
 mod types;
 mod variables;

@@ -7,6 +7,7 @@ use super::clauses::{Clauses, bad};
 use super::operand::Operand;
 use super::{Lowerer, Unit};
 use crate::clang::{Cursor, Kind};
+use crate::cxx::traits;
 use crate::pragma::{Piece, Variable};
 use crate::program::Site;
 
@@ -82,7 +83,12 @@ impl Governed<Piece, Variable> for Construct<'_, '_, '_, '_> {
         };
         let (declarations, fresh) =
             self.lowerer.collect(|this| Clauses::in_device_code(this, site).private(variable))?;
-        let (copy_in, copy_out) = Default::default();
+        let (mut copy_in, copy_out) = Default::default();
+        if is_copied && traits::has_copier(base.ty()) {
+            return Err(bad(variable, "has a copy constructor, which Gangway does not run for this clause"));
+        } else if !is_copied && traits::has_default_code(base.ty()) {
+            (copy_in, ()) = self.lowerer.collect(|this| this.construct_by_default(&fresh, base.ty()))?;
+        }
         let mut copy = PrivateCopy { declarations, copy_in, copy_out, fresh: fresh.expr.clone(), original: None };
         if is_copied {
             let original = self.clauses().object(variable)?;

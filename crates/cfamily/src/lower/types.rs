@@ -132,9 +132,11 @@ impl<'a> Unit<'_, 'a> {
         // It is known before its members are, since they may point to it.
         let id = self.module.records.add(Record { name, bytes, alignment, fields: Vec::new(), is_descriptor: false });
         self.records.insert(declaration.canonical(), id);
-        self.classes.extend(self.program.is_cxx.then_some((id, ty)));
+        self.classes.extend(self.program.is_cxx.then_some((id, ty.unqualified())));
         let mut found = all_members(ty, 0, is_union);
-        found.sort_by_key(|(_, offset, _)| *offset);
+        let is_empty =
+            |ty: clang::Type| matches!(ty.shape(), Shape::Record { .. }) && all_members(ty, 0, false).is_empty();
+        found.sort_by_key(|(member, offset, _)| (*offset, self.program.is_cxx && is_empty(member.ty())));
         let captures = if declaration.is_closure() { closure::captures(declaration) } else { Vec::new() };
         let mut members: Vec<Member> = Vec::new();
         for (member, offset, overlaps) in found {

@@ -348,15 +348,20 @@ impl<'a> Program<'a> {
     pub fn for_loop(&self, node: Cursor<'a>) -> Option<ForLoop<'a>> {
         let mut parts = node.children();
         let body = parts.pop()?;
+        // C++ can declare a variable in the condition.
+        if parts.iter().any(|part| part.kind() == Kind::Variable) {
+            return None;
+        }
         if let [init, condition, step] = parts[..] {
             return Some(ForLoop { init: Some(init), condition: Some(condition), step: Some(step), body });
         }
-        let (header, _) = Text::new(&self.reading.text, node.range()?, Syntax::C).word().1.bracketed()?;
+        let (text, start) = (node.text(), node.extent()[0] as usize);
+        let (header, _) =
+            text.starts_with(b"for").then(|| Text::new(text, 0..text.len(), Syntax::C))?.word().1.bracketed()?;
         let semicolons = header.outermost().filter(|&(_, byte)| byte == b';').map(|(at, _)| header.range().start + at);
         let semicolons: Vec<usize> = semicolons.collect();
-        let slot = |part: &Cursor| part.range().map(|range| semicolons.partition_point(|&at| at < range.start));
-        let [init, condition, step] =
-            [0, 1, 2].map(|wanted| parts.iter().copied().find(|part| slot(part) == Some(wanted)));
+        let slot = |part: &Cursor| semicolons.partition_point(|&at| start + at < part.extent()[0] as usize);
+        let [init, condition, step] = [0, 1, 2].map(|wanted| parts.iter().copied().find(|part| slot(part) == wanted));
         Some(ForLoop { init, condition, step, body })
     }
 }

@@ -36,6 +36,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if node.is_dynamic_call() && !self.is_last_override(function, receiver.as_ref()) {
             return self.refuse(format!("the virtual call of `{}`", function.name()));
         }
+        if let Some(iterator) = &receiver
+            && let Some(result) = self.iterator_step(function, iterator, &arguments)?
+        {
+            return Ok(Some(result));
+        }
         if function.is_standard()
             && let Some(result) = self.standard_call(function, receiver.as_ref(), &arguments)?
         {
@@ -79,8 +84,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if function.is_variadic() || written.len() > parameters.len() {
             return self.refuse(format!("a call of `{}`", function.name()));
         }
-        let mut operands = Vec::new();
-        for (index, parameter) in parameters.into_iter().enumerate() {
+        let mut operands: Vec<Operand> = Vec::new();
+        for (index, parameter) in parameters.iter().enumerate() {
             let given = written
                 .get(index)
                 .copied()
@@ -88,15 +93,27 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let Some(argument) = given.or_else(|| parameter.initializer()) else {
                 return self.refuse(format!("this default argument of `{}`", function.name()));
             };
-            operands.push(match parameter.ty().shape() {
-                Shape::Reference(referent) => self.bound(argument, referent)?,
-                _ => {
-                    let (value, ty) = (self.value(argument)?, self.value_type(parameter.ty()).decayed());
-                    Operand::new(self.convert(value, &ty)?, ty)
-                }
-            });
+            let earlier = operands.iter_mut().zip(&parameters).filter(|(_, it)| !it.ty().is_reference());
+            let operand =
+                self.after(earlier.map(|(operand, _)| operand), |this| this.argument(argument, parameter.ty()))?;
+            operands.push(operand);
         }
         Ok(operands)
+    }
+
+    /// Between braces, libclang shows an argument without its conversions.
+    fn argument(&mut self, node: Cursor<'a>, ty: crate::clang::Type<'a>) -> Lowered<Operand> {
+        let is_converted =
+            ty.referent().tag().is_none() && !ty.referent().is_same(node.ty()) && ty.referent().is_const();
+        match ty.shape() {
+            Shape::Reference(referent) if !is_converted || self.unit.object_type(referent).is_array() => {
+                self.bound(node, referent)
+            }
+            _ => {
+                let (value, ty) = (self.value(node)?, self.value_type(ty.referent()).decayed());
+                Ok(Operand::new(self.convert(value, &ty)?, ty))
+            }
+        }
     }
 
     pub(super) fn invoke(

@@ -80,6 +80,45 @@ impl<'a> Lowerer<'_, '_, 'a> {
         self.run_constructor(object, constructor, arguments)
     }
 
+    /// What an item of an aggregate's list makes. libclang does not show the constructor, so only one may fit.
+    pub(in crate::lower) fn constructed_from(&mut self, class: clang::Type<'a>, item: Cursor<'a>) -> Lowered<Operand> {
+        let items = if item.kind() == Kind::List { item.operands() } else { vec![item] };
+        if let [only] = items[..]
+            && traits::base_offset(only.ty(), class).is_some()
+            && !traits::has_copier(class)
+        {
+            return self.value(only);
+        }
+        let ty = self.value_type(class);
+        let object = self.local("", ty, None)?;
+        let takes = |parameter: &Cursor<'a>, item: &Cursor<'a>| match parameter.ty().referent() {
+            wanted if wanted.tag().is_some() || item.ty().tag().is_some() => wanted.is_same(item.ty()),
+            _ => item.kind() != Kind::List,
+        };
+        let fits = |constructor: &Cursor<'a>| {
+            let parameters = constructor.parameters();
+            parameters.len() >= items.len()
+                && parameters.iter().zip(&items).all(|(parameter, item)| takes(parameter, item))
+                && parameters[items.len()..].iter().all(|parameter| parameter.text().contains(&b'='))
+        };
+        let constructors: Vec<Cursor> =
+            class.methods().into_iter().filter(|it| it.is_constructor()).filter(fits).collect();
+        match constructors[..] {
+            _ if items.is_empty() => {
+                self.clear_part(&object, class).and_then(|()| self.construct_by_default(&object, class))?
+            }
+            [only] if !traits::has_hidden_constructors(class) => {
+                let arguments = self.arguments(only, &items)?;
+                self.run_constructor(&object, only, arguments)?;
+            }
+            _ => {
+                return self
+                    .refuse(format!("a `{}` whose name is left out between braces", class.unqualified().name()));
+            }
+        }
+        Ok(object)
+    }
+
     fn clear_part(&mut self, object: &Operand, class: clang::Type<'a>) -> Lowered<()> {
         let CType::Plain(Type::Record(id)) = self.unit.object_type(class) else { return self.clear(object.clone()) };
         let fields: Vec<Cursor> = self.unit.members[&id].iter().map(|member| member.declaration).collect();
@@ -179,7 +218,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let place = self.stored_field(object.clone(), field)?;
         match field.ty().shape() {
             Shape::Reference(referent) => {
-                let value = if value.kind() == Kind::List { self.operands::<1>(value)?[0] } else { value };
+                let value = if value.stripped().kind() == Kind::List {
+                    self.operands::<1>(value.stripped())?[0]
+                } else {
+                    value
+                };
                 let referent = self.bound(value, referent)?;
                 let pointer = self.address_of(referent);
                 self.store(&place, pointer)

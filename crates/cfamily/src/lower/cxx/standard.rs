@@ -136,6 +136,30 @@ impl<'a> Lowerer<'_, '_, 'a> {
         }))
     }
 
+    /// Moves a vector's or a span's iterator as one assignment, which a loop can count.
+    pub(super) fn iterator_step(
+        &mut self,
+        method: Cursor<'a>,
+        iterator: &Operand,
+        arguments: &[Cursor<'a>],
+    ) -> Lowered<Option<Operand>> {
+        let name = method.name();
+        let op = match &name[..] {
+            _ if method.parent().is_none_or(|class| class.name() != "__normal_iterator") => return Ok(None),
+            "operator++" | "operator+=" => BinaryOp::Add,
+            "operator--" | "operator-=" => BinaryOp::Sub,
+            _ => return Ok(None),
+        };
+        let (amount, result) = match arguments {
+            &[amount] if name.ends_with('=') => (self.value(amount)?, iterator.clone()),
+            [_] => (Operand::plain(Expr::i64(1)), Operand::plain(self.snapshot(iterator.expr.clone()))),
+            _ => (Operand::plain(Expr::i64(1)), iterator.clone()),
+        };
+        let current = self.member(iterator.clone(), "_M_current")?;
+        let moved = self.apply(op, current.clone(), amount)?;
+        self.store(&current, moved).map(|()| Some(result))
+    }
+
     pub(super) fn initializer_list(&mut self, node: Cursor<'a>, elements: Cursor<'a>) -> Lowered<Operand> {
         let (array, ty) = (self.object(elements)?, self.unit.object_type(node.ty()));
         let (CType::Array(_, Some(count)), list) = (array.ty.clone(), self.local("", ty, None)?) else {
