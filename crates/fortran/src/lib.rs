@@ -106,6 +106,9 @@ pub fn translate(request: &Request, diagnostics: &mut Diagnostics) -> Translatio
     let mut program = names::Program::new(&file, request, lower::Output::new(module));
     let mut host = host::Rewriter::new(&source, &file);
     lower::lower_file(&mut program, &mut host, diagnostics);
+    if source.has_directives() {
+        file.units.iter().for_each(|unit| host.drop_broken_intents(unit, diagnostics));
+    }
     let module = program.output.module;
     let host_source = (source.has_directives() || host.has_edits()).then(|| host.finish(&module.sources, diagnostics));
     Translation { module, host_source }

@@ -14,6 +14,7 @@ mod around;
 mod concurrent;
 mod edits;
 mod frame;
+mod intent;
 mod openmp;
 mod places;
 #[cfg(test)]

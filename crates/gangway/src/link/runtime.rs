@@ -23,6 +23,8 @@ pub fn add(options: &Options, mut words: Vec<OsString>) -> Result<Vec<OsString>>
     } else {
         // First, because libgomp has functions of the same names.
         words.splice(..0, linked_if("--no-as-needed", library.clone().into()));
+        // NVIDIA's compilers always link OpenMP's routines, so OpenACC programs use its clock.
+        words.extend(linked_if("--as-needed", "-lgomp".into()));
     }
     // Kernels call it where the user's own code does not.
     words.extend(linked_if("--as-needed", "-lm".into()));
