@@ -87,7 +87,11 @@ impl Classifier<'_, '_> {
         let body = std::mem::take(&mut counted.body);
         self.nest.push(counted.clone());
         counted.body = body;
+        // No second version is worth making for loops that one lane runs.
+        let has_lanes = counted.directive().is_some_and(|it| it.levels.contains(&Level::Vector));
+        let condition = if has_lanes { self.condition.take() } else { None };
         self.block(&mut counted.body);
+        self.condition = self.condition.take().or(condition);
         self.nest.pop();
         self.reduced.truncate(outer_reductions);
     }
@@ -274,7 +278,7 @@ impl Classifier<'_, '_> {
         }
         needs.conditions.retain(|condition| condition.as_int() != Some(1));
         match self.condition.is_none() && !needs.conditions.is_empty() {
-            true => Err(Obstacle::Other("its arrays overlap".into())),
+            true => Err(Obstacle::Other("only the run could tell whether its iterations depend on each other".into())),
             false => Ok(()),
         }
     }

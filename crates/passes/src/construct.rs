@@ -14,7 +14,7 @@ use crate::items::{self, Cells, Extent};
 use crate::outline::{self, Kernels};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{Options, cpu, gpu, hoist, induction, kernel, localize, nests, report, scalarize, simplify, split};
+use crate::{Options, cpu, gpu, hoist, induction, kernel, localize, nests, report, scalarize, simplify, split, unroll};
 
 pub struct Scheduler<'s, 'a> {
     pub cx: Context<'a>,
@@ -150,6 +150,9 @@ fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
     simplify::simplify(&mut compute.body, &kept);
     if compute.kind != ComputeKind::Serial && compute.reductions.is_empty() {
         induction::substitute_counters(cx.function, &mut compute.body, &kept);
+    }
+    if compute.kind != ComputeKind::Serial && unroll::unroll_updates(cx.function, &mut compute.body) {
+        simplify::simplify(&mut compute.body, &kept);
     }
     inputs
 }

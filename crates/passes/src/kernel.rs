@@ -88,7 +88,7 @@ fn load_scalars(
     });
     for var in &(&usage::free(body) - &usage::assigned(body)) - &reduced {
         let value = match (cells.shared.get(&var), cells.mirrors.get(&var)) {
-            (Some(cell), _) => cell.clone().deref(span),
+            (Some(cell), _) => load_if_there(cell, span),
             (_, Some(cell)) => Expr::select(edit::is_null(cell.clone()), cx.read(var), cell.clone().deref(span)),
             _ => continue,
         };
@@ -102,6 +102,15 @@ fn load_scalars(
     prologue
 }
 
+/// An absent argument has no address.
+fn load_if_there(address: &Expr, span: Span) -> Expr {
+    let value = address.clone().deref(span);
+    match value.ty {
+        Type::Record(_) => value,
+        _ => Expr::select(edit::is_null(address.clone()), Expr::number(0, &value.ty), value),
+    }
+}
+
 /// Makes the kernel's assignments reach the scalars that outlive it.
 fn store_scalars(
     cx: &mut Context,
@@ -112,7 +121,7 @@ fn store_scalars(
     span: Span,
 ) {
     for (&var, cell) in &cells.shared {
-        let cell = cell.clone().deref(span);
+        let (address, cell) = (cell, cell.clone().deref(span));
         let is_reduced = reductions.iter().any(|it| it.place.root_var() == Some(var));
         for Reduction { place, .. } in reductions.iter_mut() {
             *place = edit::substituted(place, |found| (found == var).then(|| cell.clone()));
@@ -120,8 +129,12 @@ fn store_scalars(
         if !usage::free(body).contains(&var) {
             continue;
         } else if is_one_gang && !is_reduced {
-            let local = localize::make_local(cx.function, body, var, Some(cell.clone()), span);
-            body.push(Stmt::assign(cell, cx.read(local), span));
+            let local = localize::make_local(cx.function, body, var, Some(load_if_there(address, span)), span);
+            body.push(Stmt::when(
+                !edit::is_null(address.clone()),
+                vec![Stmt::assign(cell, cx.read(local), span)],
+                span,
+            ));
         } else {
             localize::move_to_memory(cx.function, body, var, &cell);
         }

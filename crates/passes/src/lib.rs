@@ -40,6 +40,7 @@ mod scalarize;
 mod simplify;
 mod split;
 mod storage;
+mod unroll;
 mod unset;
 mod usage;
 mod wording;

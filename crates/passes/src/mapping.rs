@@ -276,7 +276,11 @@ impl Mapper<'_, '_> {
             levels.insert(0, Gang);
         }
         if levels.last() == Some(&Vector) {
-            return levels;
+            return if levels[0] == Gang && self.wants_warps_for_rows(head, fastest, body) {
+                vec![Gang, Worker]
+            } else {
+                levels
+            };
         }
         let has_gangs = levels.first() == Some(&Gang);
         let can_widen =
@@ -296,6 +300,19 @@ impl Mapper<'_, '_> {
             levels.push(Worker);
         }
         levels
+    }
+
+    /// Lanes that each walk a ragged row of their own wait for the longest, and share no line of memory.
+    fn wants_warps_for_rows(&self, head: &Loop, fastest: &Loop, body: &[Stmt]) -> bool {
+        let is_ragged = |counted: &Loop| counted.directive().is_some() && counted.trips().as_int().is_none();
+        self.is_free
+            && self.choices.sizes.vector.is_none()
+            && directive_of(head).sizes == Sizes::default()
+            && self.can_widen(head)
+            && stated_levels(body).is_empty()
+            && coalescing::inner_lead(fastest, body, is_ragged) > 0
+            && suits_warps(body)
+            && self.private_bytes(body).is_some_and(|bytes| bytes <= MOST_THREAD_BYTES)
     }
 
     /// Whether the lanes should go to loops inside `body`.

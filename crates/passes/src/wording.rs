@@ -8,6 +8,8 @@ use crate::roots;
 
 /// Stands for what has no name or no short spelling.
 const ELIDED: &str = "...";
+/// In characters. A longer range tells a reader nothing.
+const LONGEST_RANGE: usize = 40;
 
 impl Context<'_> {
     pub fn words(&self, expr: &Expr) -> String {
@@ -28,7 +30,12 @@ impl Context<'_> {
                 format!("{}{separator}{}", self.words(record), self.record_of(record).fields[*index as usize].name)
             }
             ExprKind::Access(access) => {
-                let indices = access.subscripts.iter().map(|at| self.words(&at.index));
+                // The subscripts at which a view starts come first in the IR, but name the array's slower dimensions.
+                let start = access.subscripts.iter().position(|at| at.extent.is_some()).unwrap_or(0);
+                let indices = access.subscripts[start..]
+                    .iter()
+                    .chain(&access.subscripts[..start])
+                    .map(|at| self.words(&at.index));
                 self.subscripted(&self.words(&access.base), indices.collect())
             }
             ExprKind::Unary(UnaryOp::Negate, inner) => format!("-{}", self.operand(inner, true)),
@@ -77,7 +84,7 @@ impl Context<'_> {
             Notation::Brackets => format!("{}:{}", plain(offset), plain(count)),
             Notation::Parentheses => format!("{}:{}", plain(offset.clone() + Expr::i64(1)), plain(offset + count)),
         };
-        let text = self.subscripted(name, vec![range]);
+        let text = self.subscripted(name, vec![if range.len() > LONGEST_RANGE { ELIDED.into() } else { range }]);
         section.rows.as_ref().map_or(text.clone(), |rows| self.section_words(&text, rows))
     }
 
