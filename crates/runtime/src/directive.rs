@@ -41,6 +41,7 @@ pub fn data(
     queue: i64,
     found: impl FnOnce(&[Clause]),
 ) -> Result<()> {
+    crate::openmp::follow_tasks(origin, queue)?;
     if operation == DataOperation::End {
         return end_region(key);
     }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use gangway_abi::{QUEUE_SYNC, device_type};
+use gangway_abi::{QUEUE_SYNC, QUEUE_TASKS, device_type};
 
 use crate::accelerator::Accelerator;
 use crate::device::Kind;
@@ -103,11 +103,18 @@ pub fn task_queue() -> i64 {
     TASK_QUEUE
 }
 
+/// Deferred tasks have mapped and unmapped their data already, so whatever is not queued behind them must wait.
+#[inline]
+pub fn follow_tasks(origin: Origin, queue: i64) -> Result<()> {
+    if queue == QUEUE_TASKS { Ok(()) } else { await_tasks(origin) }
+}
+
+#[inline]
 pub fn await_tasks(origin: Origin) -> Result<()> {
-    // The threads of a multicore kernel come by here too.
-    if HAS_TASKS.get() && defers() {
-        HAS_TASKS.set(false);
+    if HAS_TASKS.replace(false) {
+        let borrowed = BORROWED.take();
         directive::wait(origin, None, Some(&[TASK_QUEUE]), QUEUE_SYNC)?;
+        BORROWED.set(borrowed);
     }
     Ok(())
 }

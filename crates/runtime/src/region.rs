@@ -47,6 +47,7 @@ pub struct Region {
 impl Region {
     pub fn begin(site: Site, module: Module, offload: bool, queue: i64) -> Result<Self> {
         let origin = Origin::Directive(site);
+        crate::openmp::follow_tasks(origin, queue)?;
         let accelerator =
             if offload { selection::current(origin) } else { selection::device(Kind::Host, 0)?.start(origin) }?;
         let cause = Cause { origin, construct: Construct::Parallel, queue: selection::queue(queue)? };

@@ -91,6 +91,13 @@ static void tasks(void) {
   x += 100;
 #pragma omp taskwait
   EXPECT(seen == 5 && x == 112);
+#pragma omp target data map(x)
+  {
+#pragma omp target map(x) nowait
+    x = 7;
+  }
+#pragma omp taskwait
+  EXPECT(x == 7);
 }
 
 int main(void) {

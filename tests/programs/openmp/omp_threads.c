@@ -43,6 +43,8 @@ static void one_at_a_time(void) {
 #pragma omp target parallel num_threads(6) map(once, turns, parts, sum, last) reduction(+ : each)
   {
     each = 2;
+    if (omp_get_thread_num() == 3) once = once * once + 1;
+#pragma omp barrier
 #pragma omp single
     once = once * 3 + 1;
 #pragma omp critical
@@ -56,7 +58,7 @@ static void one_at_a_time(void) {
 #pragma omp for reduction(+ : sum) lastprivate(last)
     for (int i = 0; i < 100; i++) sum += i, last = i * 2;
   }
-  EXPECT(once == 4 && turns == 127 && parts == 210 && each == 17 && sum == 4951 && last == 198);
+  EXPECT(once == 7 && turns == 127 && parts == 210 && each == 17 && sum == 4951 && last == 198);
 }
 
 static void teams_and_tasks(void) {

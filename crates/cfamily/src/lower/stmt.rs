@@ -136,7 +136,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             _ => Err(MalformedAtomic { span, form }.into()),
         })?;
         let block = make_atomic(form, block, &mut self.function, span)?;
-        self.block.extend(site.directive.fenced(block));
+        self.block
+            .extend(site.directive.fenced(block, self.unit.program.pragmas.iter().map(|pragma| &pragma.directive)));
         Ok(())
     }
 

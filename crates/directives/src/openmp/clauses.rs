@@ -58,7 +58,7 @@ const TABLE: &[(&str, &[Leaf])] = &[
 /// They tune what the scheduler decides by itself, or allow what Gangway has no need of.
 const HINTS: &str = "allocate allocator proc_bind order simdlen aligned nontemporal threads simd \
     exclusive final priority untied mergeable affinity grainsize num_tasks nogroup hint task_reduction \
-    update relaxed unified_address dynamic_allocators atomic_default_mem_order";
+    update relaxed unified_address dynamic_allocators";
 
 pub(super) struct Reader<'a, L: Language> {
     pub parser: Parser<'a, L>,
@@ -170,6 +170,10 @@ impl<L: Language> Reader<'_, L> {
             }
             // The predefined allocators, which have no traits.
             "uses_allocators" if !argument.spelling().contains('(') => {}
+            "atomic_default_mem_order" => {
+                let orders = [("relaxed", false), ("acq_rel", true), ("seq_cst", true)];
+                self.openmp.is_fenced = self.choice(argument, &orders) == Some(true);
+            }
             "default" => match argument.spelling().parse() {
                 Ok(sharing) => self.openmp.default = Some(sharing),
                 Err(_) => self.parser.expected(argument, "`shared`, `none`, `private` or `firstprivate`"),

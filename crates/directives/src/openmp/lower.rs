@@ -93,9 +93,10 @@ impl<E, V> Directive<E, V> {
         Some(Function { body, ..Function::new("requires", self.span, FunctionKind::Startup) })
     }
 
-    /// An `atomic` construct's statements, in the order that its clauses ask for.
-    pub fn fenced(&self, atomic: Block) -> Block {
-        let is_fenced = self.openmp.as_ref().is_some_and(|openmp| openmp.is_fenced);
+    /// An `atomic` construct's statements, in the order that its clauses or a `requires` among `declarations` ask for.
+    pub fn fenced<'a>(&'a self, atomic: Block, declarations: impl Iterator<Item = &'a Self>) -> Block {
+        let mut deciding = declarations.filter(|it| it.has_leaf(Leaf::Requires) && self.openmp.is_some()).chain([self]);
+        let is_fenced = deciding.any(|it| it.openmp.as_ref().is_some_and(|openmp| openmp.is_fenced));
         let fence = Vec::from_iter(is_fenced.then(|| Threaded::new(Role::Fence, [], Block::new()).at(self.span)));
         [fence.clone(), atomic, fence].concat()
     }

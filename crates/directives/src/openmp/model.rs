@@ -40,7 +40,7 @@ pub struct OpenMp<E, V> {
     /// With no category, for all.
     pub defaultmap: Vec<(Option<Category>, Unlisted)>,
     pub is_nowait: bool,
-    /// An `atomic` that orders other accesses.
+    /// An `atomic` that orders other accesses, or a `requires` that makes all do so.
     pub is_fenced: bool,
     /// `requires unified_shared_memory`
     pub shares_memory: bool,

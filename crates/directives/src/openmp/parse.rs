@@ -74,7 +74,7 @@ pub fn parse_openmp<L: Language<Expr: Clone>>(
         inner.openmp = Some(Box::new(OpenMp { device: openmp.device.clone(), ..OpenMp::new(construct) }));
         openmp.use_device = Some(inner);
     }
-    let has_work = openmp.shares_memory || !construct.has(Leaf::Requires);
+    let has_work = openmp.shares_memory || openmp.is_fenced || !construct.has(Leaf::Requires);
     directive.openmp = Some(Box::new(openmp));
     has_work.then_some(directive)
 }

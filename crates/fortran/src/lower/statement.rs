@@ -214,7 +214,9 @@ impl<'a> Body<'_, 'a> {
             DirectiveName::Loop => self.directed_loop(construct),
             DirectiveName::Atomic => {
                 let block = self.block_of(|body| construct.body.iter().try_for_each(|it| body.plain_statement(it)))?;
-                self.block.extend(directive.fenced(make_atomic(directive.atomic, block, &mut self.function, span)?));
+                let atomic = make_atomic(directive.atomic, block, &mut self.function, span)?;
+                let declarations = self.program.scopes.ids().flat_map(|scope| self.program.scopes[scope].directives());
+                self.block.extend(directive.fenced(atomic, declarations.map(|it| &it.parsed)));
                 Ok(())
             }
             name => {

@@ -8,8 +8,9 @@ use gangway_ir::*;
 
 use super::{MOST_THREADS, each_member, has_role, privates, threaded};
 use crate::errors::SizeAcrossBarrier;
+use crate::idioms::{self, Target};
 use crate::usage::{self, Vars};
-use crate::{edit, localize};
+use crate::{edit, liveness, localize};
 
 struct Cutter<'a> {
     function: &'a mut Function,
@@ -254,6 +255,21 @@ impl Cutter<'_> {
                 reductions.push(reduction);
             }
         }
+        // Threads share a scalar only by reducing it, or by assigning it without a look at its value.
+        let is_carried = |var: &VarId| {
+            let place = self.function.read(*var);
+            let is_atomic = usage::addressed(&body).contains(var);
+            !is_atomic
+                && reductions.iter().all(|it| it.place != place)
+                && idioms::reduction_of(&body, Target::Place(&place)).is_none()
+        };
+        let carried = (&usage::assigned_outer(&body) & &liveness::exposed(&body)).into_iter().find(is_carried);
+        if let Some(var) = carried.filter(|_| is_parallel) {
+            let name = &self.function.vars[var].name;
+            self.diagnostics
+                .remark(self.span, format!("the threads take turns, since they read and change the shared `{name}`"));
+        }
+        let is_parallel = is_parallel && carried.is_none();
         let thread = edit::twin(self.function, self.thread);
         edit::rename_one(&mut body, self.thread, thread);
         each_member(thread, self.count.clone(), is_parallel.then_some(Level::Vector), reductions, body, self.span)
