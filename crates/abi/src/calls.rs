@@ -81,6 +81,10 @@ c_functions! {
     /// `__threadfence`. The running gang may now read what finished gangs wrote.
     fn gw_emu_fence() -> ();
 
+    /// `malloc` and `free` in a kernel.
+    fn gw_emu_malloc(bytes: u64) -> *mut c_void;
+    fn gw_emu_free(address: *mut c_void) -> ();
+
     /// `__syncthreads`. Threads that have returned count as arrived.
     fn gw_emu_barrier() -> ();
 

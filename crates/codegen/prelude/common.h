@@ -55,6 +55,10 @@ GW_FLOAT(double, f64, , long)
 GW_INLINE unsigned char *gw_malloc(unsigned long bytes) { return (unsigned char *)malloc(bytes); }
 GW_INLINE void gw_free(unsigned char *address) { free(address); }
 GW_INLINE void gw_fence(void) { __threadfence(); }
+#elif defined GW_EMULATED
+GW_INLINE unsigned char *gw_malloc(unsigned long bytes) { return (unsigned char *)gw_emu_malloc(bytes); }
+GW_INLINE void gw_free(unsigned char *address) { gw_emu_free(address); }
+GW_INLINE void gw_fence(void) { gw_emu_fence(); }
 #else
 GW_INLINE unsigned char *gw_malloc(unsigned long bytes) { return (unsigned char *)__builtin_malloc(bytes); }
 GW_INLINE void gw_free(unsigned char *address) { __builtin_free(address); }

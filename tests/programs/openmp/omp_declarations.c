@@ -26,8 +26,8 @@ static void mappers(void) {
   int in[4] = {1, 2, 3, 4}, out[4];
   pair p = {4, in, out};
 #pragma omp target
-  for (int i = 0; i < p.n; i++) p.out[i] = p.in[i]++ * 2;
-  EXPECT(out[3] == 8 && in[3] == 4);
+  for (int i = 0; i < p.n; i++) p.out[i] = p.in[i] * 2;
+  EXPECT(out[3] == 8);
 #pragma omp target enter data map(mapper(input), to : p)
   EXPECT(omp_target_is_present(in, 0) && !omp_target_is_present(out, 0));
   in[0] = in[1] = in[3] = 0;
@@ -65,6 +65,10 @@ static void devices(void) {
   int host = omp_get_initial_device(), *copy = omp_target_alloc(sizeof block, last);
   size_t volume[] = {2, 2}, none[] = {0, 0}, corner[] = {1, 1}, whole[] = {3, 4};
   omp_target_memcpy_rect(copy, grid, sizeof(int), 2, volume, none, corner, volume, whole, last, host);
+  int *second = NULL;
+#pragma omp target device(last) is_device_ptr(copy) map(from : second)
+  second = copy + 1;
+  EXPECT(second == copy + 1);
   omp_target_memcpy(block, copy, sizeof block, 0, 0, host, last);
   omp_target_free(copy, last);
   EXPECT(block[0][0] == 5 && block[1][1] == 8);

@@ -1,6 +1,6 @@
 //! The variables, sections and values that clauses name.
 
-use gangway_directives::{Lowered, Name, Operands};
+use gangway_directives::{Leaf, Lowered, Name, Operands};
 use gangway_ir::*;
 
 use super::Lowerer;
@@ -265,7 +265,14 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
             }
             return Ok(items);
         }
-        if object.ty.element().is_some() && !(is_static_pointer && !ignores_bounds && action != Action::Present) {
+        // OpenMP maps the pointer itself. A `target` construct needs that only if it changes the pointer.
+        let directive = self.site.directive;
+        let is_itself =
+            is_pointer && !ignores_bounds && directive.openmp.is_some() && !directive.has_leaf(Leaf::Target);
+        if object.ty.element().is_some()
+            && !is_itself
+            && !(is_static_pointer && !ignores_bounds && action != Action::Present)
+        {
             let pointer = item(object.into_expr(span), Section::scalar(), holder);
             return self.unbounded(variable, pointer);
         }

@@ -133,6 +133,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         site.directive.target(compute, &mut Construct { lowerer: self, site, copies: Vec::new() })?;
         compute.items.extend(self.implicitly_mapped_items(site)?);
         self.keep_pointers_on_device(compute)?;
+        self.map_changed_pointers(site, compute)?;
         let Some(captures) = &mut self.captures else { return Ok(()) };
         for capture in &mut captures.list {
             // A `target data` construct around this one does not keep a scalar from being firstprivate.
@@ -148,6 +149,35 @@ impl<'a> Lowerer<'_, '_, 'a> {
             if let Some(category) = Category::of(capture, &self.function).filter(|_| !declaration.is_some_and(is_named))
             {
                 site.directive.map_by_default(compute, capture, category, &self.function)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A pointer that a `map` clause names with no section comes back, if the construct assigns it.
+    fn map_changed_pointers(&mut self, site: &Site<'a>, compute: &mut Compute) -> Lowered<()> {
+        for data in site
+            .directive
+            .data
+            .iter()
+            .filter(|it| it.var.bounds.is_empty() && matches!(it.action, Action::Copy | Action::CopyOut))
+        {
+            let object = Clauses::on_host(self, site).object(&data.var)?;
+            let is_assigned = |stmt: &Stmt| stmt.assigned_var().is_some_and(|var| object.expr.as_var() == Some(var));
+            if !object.ty.is_array() && object.expr.ty.is_pointer() && any_stmt(&compute.body, is_assigned) {
+                let (name, span, action, flags) =
+                    (data.var.written.clone(), data.var.span, data.action, data.flags.clone());
+                let (base, section) = (object.expr.address(), Section::scalar());
+                compute.items.push(DataItem {
+                    name,
+                    span,
+                    action,
+                    flags,
+                    base,
+                    section,
+                    holder: None,
+                    device_base: None,
+                });
             }
         }
         Ok(())

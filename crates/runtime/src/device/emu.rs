@@ -3,6 +3,7 @@
 
 mod fibers;
 mod grid;
+mod heap;
 mod hooks;
 mod ledger;
 mod memory;

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use gangway_abi as abi;
 
 use super::fibers::{self, Request};
+use super::heap;
 use super::ledger::{Access, Watch};
 use crate::error::Error;
 use crate::program::{Origin, Site, Text};
@@ -16,6 +17,8 @@ use crate::report;
 const _: abi::gw_emu_access = gw_emu_access;
 const _: abi::gw_emu_shared = gw_emu_shared;
 const _: abi::gw_emu_fence = gw_emu_fence;
+const _: abi::gw_emu_malloc = gw_emu_malloc;
+const _: abi::gw_emu_free = gw_emu_free;
 const _: abi::gw_emu_barrier = gw_emu_barrier;
 const _: abi::gw_emu_shuffle = gw_emu_shuffle;
 
@@ -89,6 +92,21 @@ unsafe extern "C" fn gw_emu_shared(name: *const c_char, address: *const c_void, 
 #[unsafe(no_mangle)]
 extern "C" fn gw_emu_fence() {
     IN_KERNEL.with(|watch| watch.ledger.clock.fence());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gw_emu_malloc(bytes: u64) -> *mut c_void {
+    heap::allocate(bytes as usize) as *mut c_void
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gw_emu_free(address: *mut c_void) {
+    if !heap::free(address as usize) {
+        report::stop(
+            None,
+            &Error::InvalidArgument(format!("a kernel frees {address:p}, which no kernel has allocated")),
+        );
+    }
 }
 
 #[unsafe(no_mangle)]

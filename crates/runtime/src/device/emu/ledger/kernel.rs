@@ -177,6 +177,9 @@ impl<'a> Watch<'a> {
                 return self.find(access);
             }
             Some((memory, Space::Pinned)) => self.open.push(memory),
+            None if crate::device::emu::heap::block_at_or_before(bytes.start).is_some_and(|block| inside(&block)) => {}
+            // Any address of the host will do.
+            None if crate::openmp::shares_memory() && allocation.is_none() && bytes.start >= 1 << 16 => {}
             _ => match host_memory::constant_segment(bytes.start).filter(inside) {
                 Some(constants) if access.touch == Touch::Read => self.open.push(constants),
                 _ => return Err(self.stray(access, self.explain(access, allocation.is_some()))),
