@@ -68,7 +68,7 @@ pub fn default_device() -> Result<i64> {
 }
 
 pub fn set_default_device(origin: Origin, number: i64) -> Result<()> {
-    let device = device(number)?;
+    let device = device(if number > device_count()? && !selection::has_gpus() { 0 } else { number })?;
     await_tasks(origin)?;
     selection::choose(origin, Some(device.kind), Some(device.number as i64))
 }

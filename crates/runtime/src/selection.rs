@@ -87,7 +87,7 @@ pub fn choose(origin: Origin, kind: Option<Kind>, number: Option<i64>) -> Result
     if let Some(number) = number {
         let current = choice.kind.map_or_else(default_kind, Ok)?;
         for &other in Kind::VARIANTS.iter().filter(|&&other| other == current || (kind.is_none() && other.is_gpu())) {
-            choice.numbers[other as usize] = usize::try_from(number).ok();
+            choice.numbers[other as usize] = usize::try_from(number).ok().filter(|_| other.is_gpu() || has_gpus());
         }
     }
     CHOICE.set(Some(choice));
@@ -96,6 +96,11 @@ pub fn choose(origin: Origin, kind: Option<Kind>, number: Option<i64>) -> Result
     }
     // Naming only the kind starts no device, since the number may follow.
     if number.is_some() { current(origin)?.device.select() } else { Ok(()) }
+}
+
+/// If not, the CPU stands for whichever GPU the program chooses, as each MPI rank does by its own number.
+pub fn has_gpus() -> bool {
+    default_kind().is_ok_and(|kind| kind.is_gpu())
 }
 
 pub fn device(kind: Kind, number: i64) -> Result<&'static Accelerator> {
