@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use gangway_ir::*;
 
 use crate::context::Context;
-use crate::dependence::{Conflict, Tester};
+use crate::dependence::{self, Conflict, Tester};
 use crate::errors::{CarriedScalar, ExitFromParallelLoop};
 use crate::idioms::{self, Target};
-use crate::memory::{self, Footprint, Reference, Step};
+use crate::memory::{self, Footprint, Reference};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
 use crate::{edit, liveness, localize, nests, privatize};
@@ -192,19 +192,11 @@ impl Classifier<'_, '_> {
 
     fn place_reduction(&self, counted: &Loop, footprint: &Footprint, write: &Reference) -> Option<Reduction> {
         let varying = &usage::varying(&counted.body) | &Vars::from([counted.var]);
-        let is_elsewhere = |other: &Reference| {
-            other.path.steps.iter().zip(&write.path.steps).any(|steps| match steps {
-                (Step::Member(one), Step::Member(other)) => one != other,
-                (Step::Element(one), Step::Element(other)) => one
-                    .iter()
-                    .zip(*other)
-                    .any(|(one, other)| one.index.as_int().zip(other.index.as_int()).is_some_and(|(a, b)| a != b)),
-                _ => false,
-            })
-        };
         let root = write.root_var().filter(|root| !footprint.escaping.contains(root))?;
         if !memory::is_fixed(&write.place.clone().address(), &varying)
-            || !footprint.to(root).all(|other| other.place == write.place || is_elsewhere(other))
+            || !footprint
+                .to(root)
+                .all(|other| other.place == write.place || dependence::are_plainly_apart(&other.path, &write.path))
         {
             return None;
         }
@@ -234,12 +226,11 @@ impl Classifier<'_, '_> {
             return Err(Obstacle::Other("it prints".into()));
         }
         let bounds = [Stmt::when(counted.trips().compare(BinaryOp::Gt, 0), Block::new(), span)];
-        if Footprint::of(&bounds)
-            .references
-            .iter()
-            .filter_map(Reference::root_var)
-            .any(|root| footprint.may_write(root))
-        {
+        let is_changed = |read: &Reference| {
+            let mut writes = footprint.references.iter().filter(|it| it.writes() && it.path.root == read.path.root);
+            writes.any(|write| !dependence::are_plainly_apart(&read.path, &write.path))
+        };
+        if Footprint::of(&bounds).references.iter().any(is_changed) {
             return Err(Obstacle::Other("it writes the array that holds its bounds".into()));
         }
         let nest: Vec<&Loop> = self.nest.iter().chain([counted]).collect();

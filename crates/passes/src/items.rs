@@ -27,13 +27,30 @@ fn pointers(cx: &Context, compute: &Compute) -> Vars {
     vars
 }
 
+/// A copy for analysis in which `row = x[j]; row[i]` reads `x[j][i]`.
+fn through_row_pointers(body: &Block) -> Block {
+    let (mut body, assigned) = (body.clone(), Roots::of(body, &Vars::new()).reassigned);
+    let mut rows = Vec::new();
+    walk_stmts(&body, &mut |stmt| match &stmt.kind {
+        StmtKind::Declare { var, value: Some(row) }
+            if row.ty.is_pointer() && !assigned.contains(var) && matches!(row.kind, ExprKind::Access(_)) =>
+        {
+            rows.push((Expr::var(*var, row.ty.clone()), row.clone()))
+        }
+        _ => {}
+    });
+    rows.iter().rev().for_each(|(pointer, row)| edit::replace(&mut body, pointer, row));
+    body
+}
+
 fn has_section(item: &DataItem) -> bool {
     !matches!(item.action, Action::Lookup | Action::DevicePointer | Action::Attach | Action::Detach)
 }
 
 /// For each pointer from the host whose extent can be told.
 pub fn extents(cx: &Context, compute: &Compute, inputs: &Inputs) -> BTreeMap<VarId, Extent> {
-    let (footprint, varying) = (Footprint::of(&compute.body), usage::varying(&compute.body));
+    let body = through_row_pointers(&compute.body);
+    let (footprint, varying) = (Footprint::of(&body), usage::varying(&body));
     let roots = Roots::of(&compute.body, &(&inputs.hints() | &inputs.shared));
     let extent = |root: VarId| {
         let origin = inputs.origin_of(&cx.read(root));
@@ -124,7 +141,8 @@ pub fn bind_items(
     mut extents: BTreeMap<VarId, Extent>,
     span: Span,
 ) -> Cells {
-    let footprint = Footprint::of(&compute.body);
+    let body = through_row_pointers(&compute.body);
+    let footprint = Footprint::of(&body);
     let mut reduced = Vars::new();
     compute.reductions.iter().for_each(|reduction| usage::add_vars(&reduction.place, &mut reduced));
     let is_written =

@@ -196,6 +196,11 @@ impl<'a> Scope<'a> {
                 Some((self.smaller(start.0, last.0), larger(start.1, last.1)))
             })?;
             let index = Polynomial::factor(factor.clone());
+            let is_excluded = |end: &Polynomial| {
+                self.guards.iter().any(|(guard, holds)| excludes(guard, *holds, &(index.clone() - end.clone())))
+            };
+            let (low, high) =
+                (low.clone() + i64::from(is_excluded(&low)), high.clone() + -i64::from(is_excluded(&high)));
             let high = self.guard_limits(&index).fold(high, |high, limit| self.tighter(high, limit));
             return Some((-self.guard_limits(&-index).fold(-low, |low, limit| self.tighter(low, limit)), high));
         }
@@ -235,6 +240,22 @@ impl<'a> Scope<'a> {
     /// A minimum of something that varies would hide it from the steps that follow.
     fn tighter(&self, known: Polynomial, limit: Polynomial) -> Polynomial {
         if self.is_fixed(&known) { self.smaller(known, limit) } else { known }
+    }
+}
+
+/// Whether `value` cannot be zero when `condition` has the value `holds`.
+fn excludes(condition: &Expr, holds: bool, value: &Polynomial) -> bool {
+    use BinaryOp::*;
+    match &condition.kind {
+        ExprKind::Unary(UnaryOp::Not, inner) => excludes(inner, !holds, value),
+        ExprKind::Binary(op @ (And | Or), parts) if holds == (*op == And) => {
+            parts.iter().any(|part| excludes(part, holds, value))
+        }
+        ExprKind::Binary(op @ (Eq | Ne), parts) if holds == (*op == Ne) && parts[0].ty.is_int() => {
+            let difference = Polynomial::of(&parts[0]) - Polynomial::of(&parts[1]);
+            difference == *value || -difference == *value
+        }
+        _ => false,
     }
 }
 

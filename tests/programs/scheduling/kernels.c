@@ -62,6 +62,24 @@ static void fill(int n) {
   CHECK(part[n - 1] == n - 1 && (n == N || part[n] == -1));
 }
 
+static void through_rows(int n) {
+  int *rows[M];
+  int **table = rows;
+  for (int j = 0; j < M; j++) rows[j] = grid[M - 1 - j];
+#pragma acc parallel loop // remark: implicit copy\(table\[0:40\]\[0:n\]\)
+  for (int j = 0; j < M; j++) {
+    int *row = table[j];
+    for (int i = 0; i < n; i++) row[i] = j + i;
+  }
+  CHECK(grid[0][n - 1] == M + n - 2);
+}
+
+static void periodic(int *to, const int *from, int n) {
+#pragma acc parallel loop // remark: implicit copyin\(from\[0:n\]\)
+  for (int i = 0; i < n; i++) to[i] = (i == 0 ? from[n - 1] : from[i - 1]) + (i != n - 1 ? from[i + 1] : from[0]);
+  CHECK(to[0] == from[n - 1] + from[1]);
+}
+
 static void transposed(void) {
 #pragma acc kernels
   for (int j = 0; j < M; j++) grid[j][0] = j; // remark: `grid\[j\]\[0\]` is strided ;; remark: too little parallelism
@@ -91,6 +109,8 @@ int main(void) {
   CHECK(line[1] == 2 && line[5] == 32 && line[6] == 12);
   fill(N);
   fill(N / 2);
+  through_rows(N);
+  periodic(sums, order, N);
   transposed();
   puts("PASS");
 }

@@ -8,7 +8,7 @@ mod tests;
 
 use gangway_ir::*;
 
-use crate::memory::{self, Footprint, Reference, Step};
+use crate::memory::{self, Footprint, Path, Reference, Step};
 use crate::polynomial::{Polynomial, index_of};
 use crate::range::Scope;
 use crate::roots::Roots;
@@ -227,6 +227,23 @@ impl<'a> Tester<'a> {
         let condition = self.roots.host_condition(&value, self.nest);
         if usage::nodes(&condition) > LONGEST_CONDITION { Expr::bool(false) } else { condition }
     }
+}
+
+/// Whether two places with one root differ in a member, or by a constant in a subscript.
+pub fn are_plainly_apart(one: &Path, other: &Path) -> bool {
+    let differs = |[f, g]: [Polynomial; 2]| f.as_constant().zip(g.as_constant()).is_some_and(|(f, g)| f != g);
+    for steps in one.steps.iter().zip(&other.steps) {
+        match steps {
+            (Step::Member(one), Step::Member(other)) if one == other => {}
+            (Step::Member(_), Step::Member(_)) => return true,
+            (Step::Element(one), Step::Element(other)) if dimensions(one, other).into_iter().any(differs) => {
+                return true;
+            }
+            (Step::Element(_), Step::Element(_)) => {}
+            _ => break,
+        }
+    }
+    false
 }
 
 /// The subscripts of two elements of one array, dimension by dimension if both have the array's own shape.

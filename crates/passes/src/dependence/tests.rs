@@ -56,7 +56,8 @@ fn nest(rng: &mut Rng) -> String {
             _ => format!("for {index} in {low}..{high} {{\n"),
         };
     }
-    let guard = pick(rng, &["true", "true", "true", "i > 0", "j < n - 1", "k == d", "i + j < m"]);
+    let guard =
+        pick(rng, &["true", "true", "true", "i > 0", "j < n - 1", "k == d", "i != 0", "j != n - 1", "i + j < m"]);
     format!(
         "source \"t.c\"\nlauncher f \"f\" {{\n{text}if {guard} {{\n{} = {}\n}}\n}}\n}}\n}}\n}}\n",
         element(&written),
