@@ -4,12 +4,14 @@ mod context;
 mod driver;
 mod locate;
 mod nvrtc;
+mod nvtx;
 mod symbols;
 
 pub use context::{Context, Event, Function, Memory, Module, Rectangle, Stream};
 pub use driver::{CallError, DeviceProperties, Driver, DriverMissing};
 pub use locate::data_folder;
 pub use nvrtc::{CompileError, Compiled, Nvrtc, NvrtcMissing};
+pub use nvtx::Nvtx;
 
 /// A release of CUDA, such as 13.0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,10 +1,12 @@
 //! A compute construct, from its start to its end.
 
+use std::ffi::CString;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::time::Instant;
 
 use gangway_abi::Action;
+use gangway_cuda::Nvtx;
 
 use crate::accelerator::{Accelerator, Cause};
 use crate::comparison::{Comparison, Elements};
@@ -51,6 +53,7 @@ impl Region {
         let accelerator =
             if offload { selection::current(origin) } else { selection::device(Kind::Host, 0)?.start(origin) }?;
         let cause = Cause { origin, construct: Construct::Parallel, queue: selection::queue(queue)? };
+        Nvtx::attached().inspect(|nvtx| nvtx.push(&CString::new(site.to_string()).unwrap_or_default()));
         let span = Span::start(Event::ComputeStart, accelerator, &cause, Detail::EXPLICIT);
         let mut work = accelerator.work(cause)?;
         let memory = accelerator.device.properties().memory;
@@ -181,6 +184,7 @@ impl Region {
         lists.clauses.clear();
         lock(&SPARE_LISTS).push(lists);
         span.end(accelerator, &cause, Detail::EXPLICIT);
+        Nvtx::attached().inspect(|nvtx| nvtx.pop());
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gangway_abi::{Heap, Target};
+use gangway_abi::Heap;
 
 use super::Job;
 use crate::error::{Error, OnPath, Result};
@@ -17,8 +17,7 @@ const ALLOCATORS: [&str; 9] =
 
 impl Job<'_> {
     pub(super) fn heap(&self) -> Option<Heap> {
-        let has_own_memory = [Target::Gpu, Target::Emu].into_iter().any(|target| self.options.targets.contains(target));
-        self.options.gpu.heap.filter(|_| has_own_memory)
+        self.options.gpu.heap.filter(|_| self.options.targets.has_gpu_schedule())
     }
 
     /// Changes the user's object, and gives the part that it then needs.

@@ -30,6 +30,10 @@ impl Targets {
         self.0 & target as u32 != 0
     }
 
+    pub fn has_gpu_schedule(self) -> bool {
+        self.contains(Target::Gpu) || self.contains(Target::Emu)
+    }
+
     fn or(self, otherwise: Self) -> Self {
         if self.is_empty() { otherwise } else { self }
     }
@@ -179,6 +183,9 @@ pub(super) fn settle(options: &mut Options) {
     options.targets = Targets(openacc.0 | openmp.0 | stdpar.0);
     if gcc_offloads == Some(false) && options.targets.contains(Target::Gpu) {
         options.targets = Targets(options.targets.0 & !(Target::Gpu as u32)).or(Targets(Target::Host as u32));
+    }
+    if options.gpu.probes.compare && !options.targets.has_gpu_schedule() {
+        options.warn("`-gpu=autocompare` is ignored: it needs the target `gpu` or `emu`");
     }
 }
 

@@ -44,6 +44,17 @@ fn a_run_leaves_a_trace_and_a_page() {
 }
 
 #[test]
+fn profilers_that_the_environment_names_see_each_construct() {
+    let project = Project::new(&[("steps.c", STEPS), ("tool.c", include_str!("sources/tool.c"))]);
+    project.run("gwcc -acc=host -shared -fPIC tool.c -o tool.so").succeeds_quietly();
+    project.run("gwcc -acc=host -gpu=autocompare steps.c").succeeds().says("`-gpu=autocompare` is ignored");
+    project
+        .run("ACC_PROFLIB=./tool.so NVTX_INJECTION64_PATH=./tool.so ./a.out")
+        .prints(&"[steps.c:4 queue 7]".repeat(12));
+    project.run("ACC_PROFLIB=./absent.so ./a.out").exits(1).says("ACC_PROFLIB");
+}
+
+#[test]
 fn the_gpus_code_names_the_users_lines() {
     let project = Project::new(&[("steps.c", STEPS)]);
     project.run("gwcc -acc=gpu -gpu=cc90,lineinfo,keep -c steps.c").succeeds_quietly();
