@@ -41,3 +41,18 @@ template <class... Terms> void add(int *a, Terms... terms) {
   a[0] = sum();
 }
 template void add(int *, int, double);
+
+struct Hidden {
+  int value;
+  template <class T = int> Hidden() : value(1) {}
+};
+struct Outer { Hidden hidden; };
+struct Pair { Pair(int, int); Pair(double, double); };
+
+void g() {
+#pragma acc serial
+  {
+    Outer outer;  // error: default constructor of `Hidden`, which is a template
+    Pair pairs[] = {{1, 2}};  // error: name is left out
+  }
+}

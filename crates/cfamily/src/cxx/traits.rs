@@ -68,7 +68,7 @@ pub fn has_default_code(ty: Type) -> bool {
         Shape::Array(element, _) | Shape::VariableArray(element) => has_default_code(element),
         Shape::Complex(_) => ty.tag().is_some(),
         Shape::Record { .. } => {
-            has_written(ty, Cursor::is_constructor)
+            has_constructors(ty)
                 || ty.bases().into_iter().any(|(base, _)| has_default_code(base))
                 || (ty.tag().is_some_and(|class| class.is_standard())
                     && ty.standard_name().is_some_and(|name| name != "array"))

@@ -81,13 +81,13 @@ impl Governed<Piece, Variable> for Construct<'_, '_, '_, '_> {
         else {
             return Err(bad(variable, "cannot be private: name a whole variable"));
         };
-        let (declarations, fresh) =
+        let (mut declarations, fresh) =
             self.lowerer.collect(|this| Clauses::in_device_code(this, site).private(variable))?;
-        let (mut copy_in, copy_out) = Default::default();
+        let (copy_in, copy_out) = Default::default();
         if is_copied && traits::has_copier(base.ty()) {
             return Err(bad(variable, "has a copy constructor, which Gangway does not run for this clause"));
         } else if !is_copied && traits::has_default_code(base.ty()) {
-            (copy_in, ()) = self.lowerer.collect(|this| this.construct_by_default(&fresh, base.ty()))?;
+            declarations.extend(self.lowerer.collect(|this| this.construct_by_default(&fresh, base.ty()))?.0);
         }
         let mut copy = PrivateCopy { declarations, copy_in, copy_out, fresh: fresh.expr.clone(), original: None };
         if is_copied {

@@ -158,7 +158,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                         let arguments = self.arguments(written, &[])?;
                         self.run_constructor(object, written, arguments)
                     }
-                    None if constructors.iter().any(|it| !it.is_defaulted()) => {
+                    None if traits::has_constructors(class) => {
                         self.refuse(format!("the default constructor of `{}`, which is a template,", class.name()))
                     }
                     _ => self.construct_parts(object, class, &[]),
