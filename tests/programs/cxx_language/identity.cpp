@@ -67,6 +67,11 @@ static int compute(int i, double *first) {
   auto before = [k] { return k; };
   auto step = [&k] { return k++; };
   *out++ = step(), *out++ = before(), *out++ = k;
+  Both *made = new Both;
+  Vec *many_made = new Vec[i + 1];
+  int *number = new int(i);
+  *out++ = made->get() + made->z + many_made[i].y + *number;
+  delete made, delete[] many_made, delete number;
   float real = 1.5f;
   *out++ = reinterpret_cast<unsigned char &>(real) + (i > 1) + !i;
   return out - first;

@@ -24,7 +24,7 @@ void f(Shape *shape, std::vector<int> &list, std::vector<std::vector<int>> &rows
     a[i] = shape->area();  // error: virtual call of `area`
     a[i] = outer(i);
     list.push_back(i);  // error: push_back`, which allocates
-    a[i] = *new int(i);  // error: `new`
+    new (a) int(i);  // error: this form of `new`
     Holder holder{{a}};  // error: `Holder`, which has a destructor
     Guard{a};  // error: `Guard`, which has a destructor
     std::vector<int> local(3);  // error: has a destructor

@@ -56,6 +56,12 @@ pub fn has_hidden_constructors(ty: Type) -> bool {
         .any(|member| member.kind() == Kind::FunctionTemplate || member.is_constructor() && takes_list(&member))
 }
 
+pub fn has_allocator(ty: Type) -> bool {
+    any_part(ty, &|part| {
+        has_written(part, |it| it.name().starts_with("operator new") || it.name().starts_with("operator delete"))
+    })
+}
+
 pub fn is_polymorphic(ty: Type) -> bool {
     any_part(ty, &|part| {
         part.methods().into_iter().any(Cursor::is_virtual) || part.bases().iter().any(|(_, offset)| offset.is_none())

@@ -45,7 +45,7 @@ impl<'c, 'l, 'u, 'a> Clauses<'c, 'l, 'u, 'a> {
                 .is_some_and(|named| named.kind() == Kind::OtherDeclaration && base.evaluate().is_some());
         let is_named = matches!(
             base.kind(),
-            Kind::Name | Kind::Member | Kind::Subscript | Kind::Unary(_) | Kind::This | Kind::Call
+            Kind::Name | Kind::Member | Kind::Subscript | Kind::Unary(_) | Kind::This | Kind::Call | Kind::Conditional
         ) && !is_constant;
         let outer = std::mem::replace(&mut self.lowerer.span, variable.span);
         let object = is_named.then(|| self.lowerer.collect(|this| this.clause_object(base, variable)));
@@ -249,7 +249,9 @@ impl Operands<Piece, Variable> for Clauses<'_, '_, '_, '_> {
         };
         let holder = (is_pointer
             && object.expr.is_place()
-            && (!matches!(base.kind(), Kind::Name | Kind::This | Kind::Call) || is_attachment || is_static_pointer))
+            && (!matches!(base.kind(), Kind::Name | Kind::This | Kind::Call | Kind::Conditional)
+                || is_attachment
+                || is_static_pointer))
             .then(|| object.expr.clone());
         let ignores_bounds = is_attachment || matches!(action, Action::DevicePointer | Action::Lookup);
         if object.ty.element().is_some()
@@ -323,7 +325,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if base.kind() == Kind::This && variable.bounds.is_empty() {
             return self.this();
         }
-        let object = self.object(base)?;
+        let object = if base.kind() == Kind::Conditional { self.lvalue(base)? } else { self.object(base)? };
         let is_whole = variable.bounds.is_empty() && base.ty().standard_name().is_some_and(|name| name == "array");
         Ok(if is_whole { object } else { self.view(&object)?.unwrap_or(object) })
     }

@@ -54,6 +54,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Assign(op) => self.assignment(node, op, false).map(drop),
             Kind::Unary(UnaryOperator::Step { op, .. }) => self.step(node, op, None).map(drop),
             Kind::Call => self.call(node).map(drop),
+            Kind::Delete => self.delete_expression(node),
             Kind::StatementExpression => {
                 node.children().into_iter().for_each(|block| self.statement(block));
                 Ok(())
@@ -88,6 +89,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::This => self.this().map(|object| object.address(self.span)),
             Kind::NullPointer => Ok(Operand::plain(Expr::i64(0))),
             Kind::Lambda => self.lambda(node),
+            Kind::New => self.new_expression(node),
             Kind::Member if self.unit.program.is_cxx => self.cxx_member(node),
             Kind::List => {
                 self.check_destructor(node.ty())?;
@@ -237,7 +239,11 @@ fn depth(ty: &CType) -> usize {
 
 fn has_effects(node: Cursor) -> bool {
     node.any(&mut |node| match node.kind() {
-        Kind::Assign(_) | Kind::Unary(UnaryOperator::Step { .. }) | Kind::StatementExpression => true,
+        Kind::Assign(_)
+        | Kind::Unary(UnaryOperator::Step { .. })
+        | Kind::StatementExpression
+        | Kind::New
+        | Kind::Delete => true,
         Kind::Call => !node.name().starts_with("__builtin_") && !is_library_constant(node),
         _ => false,
     }) && node.stripped().kind() != Kind::SizeOf

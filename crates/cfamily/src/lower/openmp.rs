@@ -243,13 +243,17 @@ impl<'a> Lowerer<'_, '_, 'a> {
             ("free", &[address]) | ("omp_free", &[address, _]) => (Provided::Free, address),
             _ => return Ok(None),
         };
+        let value = self.number(argument)?;
+        Ok(Some(self.provided_call(routine, value)))
+    }
+
+    pub(super) fn provided_call(&mut self, routine: Provided, value: Expr) -> Option<Expr> {
         let (function, (parameter, result)) =
             (routine.declare(&mut self.unit.module.functions, self.span), routine.types());
-        let value = self.number(argument)?;
         let arguments = parameter.map(|ty| value.cast(ty)).into_iter().collect();
         let result = result.map(|ty| self.declare_temporary(ty, None));
         self.emit(StmtKind::Call { function, arguments, result: result.as_ref().and_then(Expr::as_var) });
-        Ok(Some(result))
+        result
     }
 
     /// Any OpenMP directive in device code but `atomic`.

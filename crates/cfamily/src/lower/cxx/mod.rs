@@ -3,6 +3,7 @@
 mod calls;
 mod classes;
 mod construction;
+mod heap;
 mod lambdas;
 mod references;
 mod standard;
