@@ -14,7 +14,9 @@ use crate::items::{self, Cells, Extent};
 use crate::outline::{self, Kernels};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{Options, cpu, gpu, hoist, induction, kernel, localize, nests, report, scalarize, simplify, split, unroll};
+use crate::{
+    Options, cpu, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize, simplify, split, unroll,
+};
 
 pub struct Scheduler<'s, 'a> {
     pub cx: Context<'a>,
@@ -27,7 +29,7 @@ impl Scheduler<'_, '_> {
         let cx = &mut self.cx;
         let mut inputs = prepare(cx, &mut compute, span);
         let extents = items::extents(cx, &compute, &inputs);
-        let versions = settle_loops(cx, &mut compute, &mut inputs, &extents, span);
+        let mut versions = settle_loops(cx, &mut compute, &mut inputs, &extents, span);
         inputs::share_reduced(cx, &compute, &mut inputs);
         inputs::copy_firstprivate(cx, &mut compute, &inputs, span);
         let kept = hoist::kept(&compute, &inputs);
@@ -44,7 +46,14 @@ impl Scheduler<'_, '_> {
         let mut body = std::mem::take(&mut compute.body);
         if is_split {
             let on_device = &inputs.shared | &inputs.hints();
-            cells.shared.append(&mut split::split(cx.function, &mut body, compute.kind, &on_device, span));
+            cells.shared.append(&mut split::split(
+                cx.function,
+                &mut body,
+                compute.kind,
+                &on_device,
+                &mut versions,
+                span,
+            ));
         } else {
             body = vec![edit::stmt(StmtKind::Scope(body), span)];
         }
@@ -62,7 +71,13 @@ impl Scheduler<'_, '_> {
         for mut stmt in std::mem::take(block) {
             match &mut stmt.kind {
                 StmtKind::Scope(body) => {
-                    block.append(&mut self.launch(std::mem::take(body), construct));
+                    let is_fallback = body.iter().any(|stmt| split::skips_if_any(stmt, &construct.versions));
+                    let is_silent = is_fallback || body.iter().any(rows::is_inspection);
+                    let body = std::mem::take(body);
+                    block.extend(match is_silent {
+                        true => self.quietly(|this| this.launch(body, construct)),
+                        false => self.launch(body, construct),
+                    });
                     continue;
                 }
                 StmtKind::If { condition, then, otherwise } if usage::mentions_any(condition, &construct.versions) => {
@@ -210,6 +225,8 @@ fn settle_loops(
         let (mut fast, mut safe) = (vec![stmt.clone()], vec![stmt]);
         let is_entered = !usage::labels(&fast).is_empty() && edit::as_loop(&fast[0]).is_none();
         classifier.condition = (!is_entered).then(|| Expr::bool(true));
+        classifier.roots.inspection =
+            rows::inspect(classifier.cx.function, &fast, &classifier.roots.varying, &classifier.sections);
         classifier.block(&mut fast);
         let Some(condition) = classifier.condition.take().filter(|condition| condition.as_int().is_none()) else {
             compute.body.append(&mut fast);
@@ -220,8 +237,16 @@ fn settle_loops(
         *classifier.cx.diagnostics = told;
         let mut safe = edit::fresh_copy(classifier.cx.function, &safe);
         labels.renew(&mut safe);
-        let choice = edit::bind(classifier.cx.function, &mut inputs.host, "", condition, span);
-        versions.insert(edit::var_of(&choice));
+        let inspection = classifier.roots.inspection.take().filter(|it| condition.any(|node| *node == it.is_apart));
+        let on_host = edit::substituted(&condition, |var| {
+            inspection.as_ref().filter(|it| it.is_apart.as_var() == Some(var)).map(|_| Expr::bool(true))
+        });
+        let mut choice = edit::hold(classifier.cx.function, &mut inputs.host, on_host, span);
+        if let Some(inspection) = inspection {
+            compute.body.append(&mut inspection.code(classifier.cx.function, fast[0].span));
+            choice = choice.and(inspection.is_apart);
+        }
+        usage::add_vars(&choice, &mut versions);
         compute.body.append(&mut edit::branch(choice, fast, safe, span));
     }
     versions

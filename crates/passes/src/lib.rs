@@ -36,6 +36,7 @@ mod range;
 mod report;
 mod roots;
 mod routines;
+mod rows;
 mod scalarize;
 mod simplify;
 mod split;

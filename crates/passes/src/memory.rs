@@ -177,6 +177,9 @@ impl<'a> Footprint<'a> {
                 self.escaping.extend(Path::of(place).and_then(|path| path.root.as_var()));
                 self.place(place, None, span);
             }
+            ExprKind::Binary(op, parts) if op.is_comparison() && parts[0].ty.is_pointer() => {
+                parts.iter().for_each(|part| self.compared(part, span))
+            }
             ExprKind::Select(parts) => {
                 self.value(&parts[0], span);
                 self.guarded(&parts[0], true, |footprint| footprint.value(&parts[1], span));
@@ -188,6 +191,16 @@ impl<'a> Footprint<'a> {
             }
             _ if expr.is_place() => self.place(expr, Some(Use::Read), span),
             _ => expr.for_each_operand(&mut |operand| self.value(operand, span)),
+        }
+    }
+
+    /// Nothing is reached through a pointer that is only compared.
+    fn compared(&mut self, pointer: &'a Expr, span: Span) {
+        match &pointer.kind {
+            ExprKind::Var(_) => {}
+            ExprKind::Cast(inner) if inner.ty.is_pointer() => self.compared(inner, span),
+            ExprKind::AddressOf(place) => self.place(place, None, span),
+            _ => self.value(pointer, span),
         }
     }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use gangway_ir::*;
 
-use crate::memory::{self, Footprint, Path, Reference, Step};
+use crate::memory::{self, Footprint, Reference};
 use crate::polynomial::Polynomial;
-use crate::range::Scope;
+use crate::range::{Facts, Scope};
+use crate::rows::{self, Inspection};
 use crate::usage::{self, Vars};
 
 #[derive(Default)]
@@ -25,6 +26,8 @@ pub struct Roots {
     pub loaded: Vars,
     /// Variables of the host whose values the device may know better.
     pub hints: Vars,
+    /// What the device can test of the tables in the statement at hand.
+    pub inspection: Option<Inspection>,
 }
 
 impl Roots {
@@ -123,10 +126,7 @@ pub fn infer_section(footprint: &Footprint, root: VarId, varying: &Vars) -> Opti
         return None;
     }
     let mut section = hull(footprint.to(root), varying)?;
-    let is_in_row = |it: &&Reference| {
-        Path::of(it.path.root)
-            .is_some_and(|row| row.root.as_var() == Some(root) && matches!(row.steps[..], [Step::Element(_)]))
-    };
+    let is_in_row = |it: &&Reference| rows::row_of(it).is_some_and(|(table, _)| table == root);
     if footprint.references.iter().any(|it| is_in_row(&it)) {
         section.rows = Some(Box::new(hull(footprint.references.iter().filter(is_in_row), varying)?));
     }
@@ -134,13 +134,18 @@ pub fn infer_section(footprint: &Footprint, root: VarId, varying: &Vars) -> Opti
 }
 
 fn hull<'a>(references: impl Iterator<Item = &'a Reference<'a>>, varying: &Vars) -> Option<Section> {
+    let references: Vec<_> = references.collect();
+    let is_around_all =
+        |counted: &&&Loop| references.iter().all(|it| it.loops.iter().any(|other| other.var == counted.var));
+    let facts =
+        Scope::within(references.first()?.loops.iter().take_while(is_around_all).copied().collect(), varying).facts;
     let (mut lows, mut highs) = (Vec::new(), Vec::new());
     let mut is_reached = Vec::new();
     for reference in references {
         let scope = Scope::of(reference, &[], varying);
         let (low, high) = scope.range(&Polynomial::offset(reference.path.first_subscripts()))?;
-        add_extreme(&mut lows, -low);
-        add_extreme(&mut highs, high);
+        add_extreme(&mut lows, -low, &facts);
+        add_extreme(&mut highs, high, &facts);
         let runs = reference
             .loops
             .iter()
@@ -159,11 +164,10 @@ fn hull<'a>(references: impl Iterator<Item = &'a Reference<'a>>, varying: &Vars)
 }
 
 /// Keeps the candidates of which none is certainly below another.
-fn add_extreme(candidates: &mut Vec<Polynomial>, new: Polynomial) {
-    match candidates.iter_mut().find_map(|known| Some(((new.clone() - known.clone()).as_constant()?, known))) {
-        Some((lead, known)) if lead > 0 => *known = new,
-        Some(_) => {}
-        None => candidates.push(new),
+fn add_extreme(candidates: &mut Vec<Polynomial>, new: Polynomial, facts: &Facts) {
+    if !candidates.iter().any(|known| facts.prove(&(known.clone() - new.clone()))) {
+        candidates.retain(|known| !facts.prove(&(new.clone() - known.clone())));
+        candidates.push(new);
     }
 }
 

@@ -8,7 +8,7 @@ use gangway_ir::*;
 
 use crate::memory::{self, Footprint, Reference};
 use crate::usage::{self, Vars};
-use crate::{edit, nests};
+use crate::{edit, nests, roots, rows};
 
 /// A loop with fewer iterations cannot fill a device by itself.
 const FEW_ITERATIONS: i64 = 32;
@@ -57,16 +57,19 @@ pub fn outer_arrays(block: &[Stmt]) -> Vars {
 }
 
 /// Returns the addresses of the scalars that pass from one kernel to another. The host does not know `on_device`.
+/// `versions`, the variables that choose between versions of some code, gets those that stand in for them.
 pub fn split(
     function: &mut Function,
     body: &mut Block,
     kind: ComputeKind,
     on_device: &Vars,
+    versions: &mut Vars,
     span: Span,
 ) -> BTreeMap<VarId, Expr> {
     if kind == ComputeKind::Kernels {
         expose_inner_loops(function, body);
     }
+    name_conditions(function, body, versions);
     let mut splitter = Splitter { kind, on_device: on_device.clone(), span };
     *body = loop {
         let cut = splitter.block(body.clone());
@@ -81,12 +84,52 @@ pub fn split(
     cells
 }
 
+/// Gives a variable to the condition of each `if` around parallel loops, so that it is evaluated once.
+fn name_conditions(function: &mut Function, block: &mut Block, versions: &mut Vars) {
+    for mut stmt in std::mem::take(block) {
+        if edit::directive_of(&stmt).is_none() && has_parallel_loop(std::slice::from_ref(&stmt)) {
+            stmt.blocks_mut().for_each(|inner| name_conditions(function, inner, versions));
+            if let StmtKind::If { condition, .. } = &mut stmt.kind {
+                let is_version = usage::mentions_any(condition, versions);
+                *condition = edit::bind(function, block, "", condition.clone(), stmt.span);
+                versions.extend(condition.as_var().filter(|_| is_version));
+            }
+        }
+        block.push(stmt);
+    }
+}
+
+/// Makes each kernel of `cut` end at once if `condition` holds.
+fn skip_if(condition: &Expr, cut: &mut Block) {
+    walk_stmts_mut(cut, &mut |stmt| {
+        if let StmtKind::Scope(kernel) = &mut stmt.kind {
+            kernel.insert(
+                0,
+                Stmt::when(condition.clone(), vec![edit::stmt(StmtKind::Return(None), stmt.span)], stmt.span),
+            );
+        }
+    });
+}
+
+/// Whether the statement ends its kernel when one of `conditions` holds.
+pub fn skips_if_any(stmt: &Stmt, conditions: &Vars) -> bool {
+    matches!(&stmt.kind, StmtKind::If { condition, then, .. } if condition.as_var().is_some_and(|var| conditions.contains(&var))
+        && then.first().is_some_and(|first| first.kind == StmtKind::Return(None)))
+}
+
 pub fn for_kernels<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Block)) {
     walk_stmts(block, &mut |stmt| {
         if let StmtKind::Scope(kernel) = &stmt.kind {
             visit(kernel);
         }
     });
+}
+
+fn for_host_statements(cut: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
+    for stmt in cut.iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Scope(_))) {
+        visit(stmt);
+        stmt.blocks().for_each(|inner| for_host_statements(inner, visit));
+    }
 }
 
 struct Splitter {
@@ -136,7 +179,7 @@ impl Splitter {
         }
         for (at, stmt) in block.iter().enumerate() {
             let mut stmt = stmt.clone();
-            let is_nest = has_parallel_loop(std::slice::from_ref(&stmt));
+            let is_nest = has_parallel_loop(std::slice::from_ref(&stmt)) && !rows::is_inspection(&stmt);
             match &mut stmt.kind {
                 StmtKind::Allocate { space, .. } => {
                     *space = Space::Scratch;
@@ -153,6 +196,11 @@ impl Splitter {
                     continue;
                 }
                 _ => {}
+            }
+            if is_nest && let Some(mut kernels) = self.branch_on_device(&stmt) {
+                self.flush(&mut pending, &mut cut);
+                cut.append(&mut kernels);
+                continue;
             }
             let is_control = edit::directive_of(&stmt).is_none()
                 && self.is_on_host(&stmt)
@@ -171,6 +219,25 @@ impl Splitter {
         }
         self.flush(&mut pending, &mut cut);
         cut
+    }
+
+    /// The host launches the kernels of both branches of an `if` that it cannot decide, and those of one do nothing.
+    fn branch_on_device(&self, stmt: &Stmt) -> Option<Block> {
+        let StmtKind::If { condition, then, otherwise } = &stmt.kind else { return None };
+        if self.is_on_host(stmt) || !self.can_cut(then) || !self.can_cut(otherwise) {
+            return None;
+        }
+        let on_device = &self.on_device | &usage::assigned_outer(std::slice::from_ref(stmt));
+        let inside = Self { on_device, ..*self };
+        let (mut then, mut otherwise) = (inside.block(then.clone()), inside.block(otherwise.clone()));
+        let mut needs_condition = false;
+        for_host_statements(&[&then[..], &otherwise].concat(), &mut |stmt| {
+            needs_condition |= matches!(stmt.kind, StmtKind::While { .. });
+            stmt.for_each_expr(&mut |expr| needs_condition |= !roots::is_safe_to_evaluate(expr));
+        });
+        skip_if(&!condition.clone(), &mut then);
+        skip_if(condition, &mut otherwise);
+        (!needs_condition).then(|| [then, otherwise].concat())
     }
 
     fn flush(&self, pending: &mut Block, cut: &mut Block) {

@@ -80,6 +80,32 @@ static void periodic(int *to, const int *from, int n) {
   CHECK(to[0] == from[n - 1] + from[1]);
 }
 
+static void smooth(int **to, int **from, int rows, int n) {
+#pragma acc kernels
+  for (int j = 1; j < rows; j++) // remark: tested at run time ;; remark: gang, vector\(256\), collapse\(2\)
+    for (int i = 0; i < n; i++) to[j][i] = from[j - 1][i] + 1;
+}
+
+static void tables(void) {
+  int *low[M / 2], *high[M / 2];
+  for (int j = 0; j < M / 2; j++) low[j] = grid[j], high[j] = grid[M / 2 + j], grid[j][9] = 100 * j;
+#pragma acc data copy(grid)
+  {
+    smooth(high, low, M / 2, N);
+    smooth(low, low, 4, N);
+  }
+  CHECK(high[7][9] == 601 && low[3][9] == 3);
+}
+
+static void decided_on_device(int n) {
+#pragma acc kernels
+  if (order[n] > 5)
+    for (int i = 0; i < N; i++) packed[i] = 1; // launch: gangs=2 vector=256
+  else
+    for (int i = 0; i < N; i++) packed[i] = 2; // launch: gangs=2 vector=256
+  CHECK(packed[N - 1] == (order[n] > 5 ? 1 : 2));
+}
+
 static void transposed(void) {
 #pragma acc kernels
   for (int j = 0; j < M; j++) grid[j][0] = j; // remark: `grid\[j\]\[0\]` is strided ;; remark: too little parallelism
@@ -110,6 +136,9 @@ int main(void) {
   fill(N);
   fill(N / 2);
   through_rows(N);
+  tables();
+  decided_on_device(0);
+  decided_on_device(N - 1);
   periodic(sums, order, N);
   transposed();
   puts("PASS");

@@ -15,7 +15,7 @@ pub fn program(nests: &[(usize, String)]) -> String {
 }
 
 pub fn nest(rng: Rng, index: usize) -> String {
-    let mut generator = Generator { rng, depth: 0, text: String::new() };
+    let mut generator = Generator { rng, depth: 0, uses_tables: index % 4 == 3, text: String::new() };
     let clause = generator.pick(&["", "", " copy(x)", " copy(y, z)", " async(1)"]);
     generator.line("#pragma acc data copy(a, b, pool)");
     generator.line("{");
@@ -35,7 +35,9 @@ pub fn nest(rng: Rng, index: usize) -> String {
         }
     }
     let locals = "unsigned x = 3, y = 5, z = 7, t[16] = {1, 2, 3}, h[8] = {4, 5}, seen = 0;";
-    let head = format!("static unsigned nest{index}(int n, int m, int d, unsigned *p, unsigned *q)");
+    let head = format!(
+        "static unsigned nest{index}(int n, int m, int d, unsigned *p, unsigned *q, unsigned **r, unsigned **s)"
+    );
     format!("{head} {{\n{locals}\n{}return seen;\n}}\n\n", generator.text)
 }
 
@@ -43,6 +45,7 @@ struct Generator {
     rng: Rng,
     /// How many loops are open. Their variables lie between 0 and 12.
     depth: usize,
+    uses_tables: bool,
     text: String,
 }
 
@@ -149,6 +152,7 @@ impl Generator {
             0 => format!("{}[{row}]", self.pick(&["p", "q"])),
             1 => format!("{}[({row}) * {} + {column}]", self.pick(&["p", "q"]), self.pick(&["n", "m", "13"])),
             2 => format!("{}[{column}][{row}]", self.pick(&["a", "b"])),
+            3..=5 if self.uses_tables => format!("{}[{row}][{column}]", self.pick(&["r", "s"])),
             _ => format!("{}[{row}][{column}]", self.pick(&["a", "b"])),
         }
     }

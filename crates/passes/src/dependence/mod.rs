@@ -12,6 +12,7 @@ use crate::memory::{self, Footprint, Path, Reference, Step};
 use crate::polynomial::{Polynomial, index_of};
 use crate::range::Scope;
 use crate::roots::Roots;
+use crate::rows;
 use crate::usage::{self, Vars};
 
 /// How often a flat subscript is taken apart, which gives one dimension each time.
@@ -89,7 +90,7 @@ impl<'a> Tester<'a> {
         if pair.iter().all(|it| it.is_atomic()) || one.is_some() && one == other || self.roots.never_overlap(roots) {
             return Expr::bool(true);
         } else if !roots.iter().all(|root| memory::is_fixed(root, &self.varying)) {
-            return Expr::bool(false);
+            return self.rows_apart(pair).unwrap_or(Expr::bool(differ_in_kind(pair)));
         } else if roots[0] == roots[1] {
             return self.paths_apart(pair);
         }
@@ -98,6 +99,28 @@ impl<'a> Tester<'a> {
             return separate;
         }
         separate.or(Expr::binary(BinaryOp::Eq, roots[0].clone(), roots[1].clone()))
+    }
+
+    /// For references of which at least one goes through a table of pointers.
+    fn rows_apart(&self, pair: Pair<Reference<'a>>) -> Option<Expr> {
+        let inspection = self.roots.inspection.as_ref()?;
+        let rows = pair.map(|it| rows::row_of(it).filter(|(table, _)| inspection.covers_rows(*table)));
+        match rows {
+            [Some((table, one)), Some((same, other))] if table == same => {
+                let [f, g] = [one, other].map(Polynomial::offset);
+                let by_row = self.values_apart([&f, &g], pair, MOST_SPLITS);
+                Some(inspection.is_apart.clone().and(by_row.or(self.paths_apart(pair))))
+            }
+            [Some(_), Some(_)] => Some(inspection.is_apart.clone()),
+            [None, None] => None,
+            [first, _] => {
+                let array = pair[usize::from(first.is_some())].root_var()?;
+                let is_own = self.roots.arrays.contains(&array);
+                is_own
+                    .then(|| Expr::bool(true))
+                    .or(inspection.arrays.contains_key(&array).then(|| inspection.is_apart.clone()))
+            }
+        }
     }
 
     /// The one value of the tested loop's variable for which `guard` can hold.
@@ -263,8 +286,8 @@ pub fn is_whole_shape(subscripts: &[Subscript]) -> bool {
     subscripts.split_last().is_none_or(|(_, faster)| faster.iter().all(is_bounded))
 }
 
-/// No language lets one object be both an integer and a float, unless it is read as bytes.
+/// No language lets one object be both a float and an integer or pointer, unless it is read as bytes.
 fn differ_in_kind(pair: Pair<Reference>) -> bool {
-    let is_word = |it: &Reference| matches!(it.place.ty, Type::Int { bytes: 2.., .. });
+    let is_word = |it: &Reference| matches!(it.place.ty, Type::Int { bytes: 2.., .. } | Type::Pointer(_));
     pair.iter().any(|it| is_word(it)) && pair.iter().any(|it| it.place.ty.is_float())
 }
