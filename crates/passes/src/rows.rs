@@ -56,21 +56,59 @@ pub fn inspect(
     Some(Inspection { is_apart: function.read(is_apart), arrays, written_tables })
 }
 
-/// Memory between two pointers.
-struct Stretch {
-    first: Expr,
-    end: Expr,
+/// Equal stretches of memory in rising order: the rows of a table, or an array as one stretch.
+struct Stretches<'a> {
+    base: Expr,
+    section: &'a Section,
+    /// With none, the base is an array.
+    columns: Option<&'a Section>,
     is_written: bool,
-    is_rows: bool,
+    span: Span,
 }
 
-fn stretch(base: [Expr; 2], section: &Section, span: Span) -> [Expr; 2] {
-    let ((first, count), [lowest, highest]) = (roots::span_of(section), base);
-    [lowest.offset(first.clone(), span), highest.offset(first + count, span)].map(|end| end.cast(Type::U8.pointer_to()))
+impl Stretches<'_> {
+    fn count(&self) -> Expr {
+        if self.columns.is_some() { roots::span_of(self.section).1 } else { Expr::i64(1) }
+    }
+
+    /// The first byte of one, and the byte after its last.
+    fn ends(&self, number: Expr) -> [Expr; 2] {
+        let (base, section) = match self.columns {
+            Some(columns) => (edit::element(&self.base, roots::span_of(self.section).0 + number, self.span), columns),
+            None => (self.base.clone(), self.section),
+        };
+        let (first, count) = roots::span_of(section);
+        [first.clone(), first + count].map(|offset| base.clone().offset(offset, self.span).cast(Type::U8.pointer_to()))
+    }
+
+    fn hull(&self) -> [Expr; 2] {
+        let ([first, _], [_, end]) = (self.ends(Expr::i64(0)), self.ends(self.count() - Expr::i64(1)));
+        [first, end]
+    }
+
+    /// Appends a search for the only one that can meet a stretch that starts at `first`, and returns its number.
+    fn search(&self, function: &mut Function, block: &mut Block, first: Expr) -> Expr {
+        let span = self.span;
+        let low = edit::bind(function, block, "", Expr::i64(0), span);
+        let high = edit::bind(function, block, "", self.count() - Expr::i64(1), span);
+        let mut body = Block::new();
+        let middle = edit::bind(function, &mut body, "", (low.clone() + high.clone()) / Expr::i64(2), span);
+        let [_, end] = self.ends(middle.clone());
+        let (later, earlier) =
+            (Stmt::assign(low.clone(), middle.clone() + Expr::i64(1), span), Stmt::assign(high.clone(), middle, span));
+        body.append(&mut edit::branch(is_before(end, first), vec![later], vec![earlier], span));
+        block
+            .push(edit::stmt(StmtKind::While { condition: Expr::binary(BinaryOp::Lt, low.clone(), high), body }, span));
+        low
+    }
 }
 
 fn is_before(one: Expr, other: Expr) -> Expr {
     Expr::binary(BinaryOp::Le, one, other)
+}
+
+fn are_apart([first, end]: [Expr; 2], [other_first, other_end]: [Expr; 2]) -> Expr {
+    is_before(end, other_first).or(is_before(other_end, first))
 }
 
 impl Inspection {
@@ -78,48 +116,67 @@ impl Inspection {
         self.arrays.get(&table).is_some_and(|(section, _)| section.rows.is_some())
     }
 
-    /// Declares and sets [`Self::is_apart`]. Rows must rise through memory, so that the first and the last bound them.
+    /// Declares and sets [`Self::is_apart`]. Rows must rise through memory, so that they can be searched.
     pub fn code(&self, function: &mut Function, span: Span) -> Block {
-        let verdict = &self.is_apart;
-        let require = |condition: Expr| Stmt::assign(verdict.clone(), verdict.clone().and(condition), span);
-        let mut code = vec![Stmt::declare(edit::var_of(verdict), Some(Expr::bool(true)), span)];
-        let (mut stretches, mut has_rows) = (Vec::new(), Expr::bool(true));
-        for (&root, (section, is_written)) in &self.arrays {
-            let base = function.read(root);
-            let [first, end] = stretch([base.clone(), base.clone()], section, span);
-            stretches.push(Stretch { first, end, is_written: *is_written, is_rows: false });
-            let Some(columns) = &section.rows else { continue };
-            let ((lowest, count), is_written) = (roots::span_of(section), self.written_tables.contains(&root));
-            let row = |number: Expr| edit::element(&base, lowest.clone() + number, span);
-            let width = if is_written { roots::span_of(columns).1 } else { Expr::i64(0) };
-            let mut rises = edit::repeat(function, count.clone() - Expr::i64(1), span, |_, number| {
-                vec![require(is_before(row(number.clone()).offset(width, span), row(number + Expr::i64(1))))]
-            });
-            let reductions = vec![Reduction { op: ReductionOp::And, place: verdict.clone(), count: None, span }];
-            let directive = LoopDirective {
-                is_implied: true,
-                levels: vec![Level::Vector],
-                reductions,
-                ..LoopDirective::new(LoopOrder::Independent, span)
-            };
-            edit::as_loop_mut(&mut rises).expect("it is a loop").mode = LoopMode::Directive(Box::new(directive));
-            code.push(rises);
-            let [first, end] = stretch([row(Expr::i64(0)), row(count.clone() - Expr::i64(1))], columns, span);
-            stretches.push(Stretch { first, end, is_written, is_rows: true });
-            has_rows = has_rows.and(count.compare(BinaryOp::Gt, 0));
+        let mut all = Vec::new();
+        for (root, (section, is_written)) in &self.arrays {
+            let base = function.read(*root);
+            all.push(Stretches { base: base.clone(), section, columns: None, is_written: *is_written, span });
+            let is_written = self.written_tables.contains(root);
+            all.extend(section.rows.as_deref().map(|rows| Stretches {
+                base,
+                section,
+                columns: Some(rows),
+                is_written,
+                span,
+            }));
         }
-        code.push(require(has_rows));
-        for (at, one) in stretches.iter().enumerate() {
-            for other in stretches[..at]
-                .iter()
-                .filter(|other| (one.is_rows || other.is_rows) && (one.is_written || other.is_written))
-            {
-                code.push(require(
-                    is_before(one.end.clone(), other.first.clone()).or(is_before(other.end.clone(), one.first.clone())),
-                ));
+        let has_rows = all.iter().fold(Expr::bool(true), |all, it| all.and(it.count().compare(BinaryOp::Gt, 0)));
+        let mut code = vec![Stmt::declare(edit::var_of(&self.is_apart), Some(has_rows), span)];
+        for table in all.iter().filter(|it| it.columns.is_some()) {
+            code.push(self.require_each(function, table.count() - Expr::i64(1), span, |_, _, number| {
+                let ([first, end], [next, _]) = (table.ends(number.clone()), table.ends(number + Expr::i64(1)));
+                is_before(if table.is_written { end } else { first }, next)
+            }));
+        }
+        for (at, table) in all.iter().enumerate().filter(|(_, it)| it.columns.is_some()) {
+            let others = all.iter().enumerate().filter(|(index, it)| it.columns.is_none() || *index < at);
+            for (_, other) in others.filter(|(_, other)| table.is_written || other.is_written) {
+                let is_unclear = self.is_apart.clone().and(!are_apart(table.hull(), other.hull()));
+                let rows = Expr::select(is_unclear, table.count(), Expr::i64(0));
+                let rows = edit::bind(function, &mut code, "", rows, span);
+                code.push(self.require_each(function, rows, span, |function, block, number| {
+                    let row = table.ends(number);
+                    let nearest = other.search(function, block, row[0].clone());
+                    are_apart(row, other.ends(nearest))
+                }));
             }
         }
         code
+    }
+
+    fn require_each(
+        &self,
+        function: &mut Function,
+        count: Expr,
+        span: Span,
+        test: impl FnOnce(&mut Function, &mut Block, Expr) -> Expr,
+    ) -> Stmt {
+        let mut stmt = edit::repeat(function, count, span, |function, number| {
+            let mut block = Block::new();
+            let holds = test(function, &mut block, number);
+            block.push(Stmt::assign(self.is_apart.clone(), self.is_apart.clone().and(holds), span));
+            block
+        });
+        let reductions = vec![Reduction { op: ReductionOp::And, place: self.is_apart.clone(), count: None, span }];
+        let directive = LoopDirective {
+            is_implied: true,
+            levels: vec![Level::Vector],
+            reductions,
+            ..LoopDirective::new(LoopOrder::Independent, span)
+        };
+        edit::as_loop_mut(&mut stmt).expect("it is a loop").mode = LoopMode::Directive(Box::new(directive));
+        stmt
     }
 }
 

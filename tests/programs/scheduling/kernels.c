@@ -88,7 +88,7 @@ static void smooth(int **to, int **from, int rows, int n) {
 
 static void tables(void) {
   int *low[M / 2], *high[M / 2];
-  for (int j = 0; j < M / 2; j++) low[j] = grid[j], high[j] = grid[M / 2 + j], grid[j][9] = 100 * j;
+  for (int j = 0; j < M / 2; j++) low[j] = grid[2 * j], high[j] = grid[2 * j + 1], low[j][9] = 100 * j;
 #pragma acc data copy(grid)
   {
     smooth(high, low, M / 2, N);
