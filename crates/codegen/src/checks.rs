@@ -104,7 +104,10 @@ impl Printer<'_> {
 /// setting is conditional, and it is no read of the user's.
 pub fn is_precaution(stmt: &Stmt, rest: &[Stmt]) -> bool {
     let StmtKind::Declare { var, value: Some(value) } = &stmt.kind else { return false };
-    if !matches!(&value.kind, ExprKind::Access(access) if access.subscripts.is_empty()) {
+    let loads = |is_scalar| {
+        value.any(|node| matches!(&node.kind, ExprKind::Access(access) if access.subscripts.is_empty() == is_scalar))
+    };
+    if !loads(true) || loads(false) {
         return false;
     }
     let (mut is_used, mut is_set) = (false, false);
