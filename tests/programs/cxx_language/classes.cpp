@@ -117,7 +117,13 @@ public:
 };
 
 int main() {
-  int out[N];
+  int out[N], evens = 0, odds = 0;
+#pragma acc parallel loop copy(evens, odds)
+  for (int i = 0; i < N; i++) {
+#pragma acc atomic
+    (i % 2 ? odds : evens) += 2 - i % 2;
+  }
+  CHECK(evens == N && odds == N / 2);
   if (value_types() || references(out, 5)) return 1;
   CHECK(Ramp(N, 3).total() == 3 * N * (N - 1));
   std::puts("PASS");

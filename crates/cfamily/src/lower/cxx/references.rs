@@ -79,10 +79,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if is_temporary(node) {
             return self.object(node);
         }
-        let (condition, first_new) = (self.condition(condition)?, self.function.vars.len());
+        let condition = self.condition(condition)?;
         let mut branch = |node| self.collect(|this| this.referent(node));
         let ((mut then, first), (mut otherwise, second)) = (branch(then)?, branch(otherwise)?);
-        let is_new = |var| self.function.vars.ids().skip(first_new).any(|new| new == var);
+        let declares = |stmt: &Stmt, wanted| matches!(stmt.kind, StmtKind::Declare { var, .. } if var == wanted);
+        let is_new = |var| then.iter().chain(&otherwise).any(|stmt| declares(stmt, var));
         let lasts = |object: &Operand| {
             object.ty.is_array() || object.expr.is_place() && !root_var(&object.expr).is_some_and(is_new)
         };
