@@ -204,7 +204,10 @@ fn sweep_inside(counted: &Loop, directive: &LoopDirective, span: Span) -> Option
     let along = Loop { body: inner.body.clone(), ..counted.clone() };
     let is_better = directive.reductions.is_empty() && coalescing::fastest(&[counted, inner]) == 0;
     (is_better && can_run_in_step(&along, directive)).then(|| {
-        let along = Loop { mode: LoopMode::Directive(Box::new(directive.clone())), ..along };
+        // The loop is one gang's share already.
+        let mut directive = directive.clone();
+        directive.levels.retain(|&level| level != Level::Gang);
+        let along = Loop { mode: LoopMode::Directive(Box::new(directive)), ..along };
         Loop { body: vec![along.at(span)], ..inner.clone() }.at(span)
     })
 }
