@@ -165,19 +165,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let object = Clauses::on_host(self, site).object(&data.var)?;
             let is_assigned = |stmt: &Stmt| stmt.assigned_var().is_some_and(|var| object.expr.as_var() == Some(var));
             if !object.ty.is_array() && object.expr.ty.is_pointer() && any_stmt(&compute.body, is_assigned) {
-                let (name, span, action, flags) =
-                    (data.var.written.clone(), data.var.span, data.action, data.flags.clone());
-                let (base, section) = (object.expr.address(), Section::scalar());
-                compute.items.push(DataItem {
-                    name,
-                    span,
-                    action,
-                    flags,
-                    base,
-                    section,
-                    holder: None,
-                    device_base: None,
-                });
+                let item = whole(data.var.written.clone(), object.expr.address(), data.action, data.var.span);
+                compute.items.push(DataItem { flags: data.flags.clone(), ..item });
             }
         }
         Ok(())
@@ -205,18 +194,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let global = has_calls.then(|| self.global(declaration)).transpose()?;
             for pointer in captured.into_iter().chain(global).filter(|it| !it.ty.is_array() && it.expr.ty.is_pointer())
             {
-                let (name, base, section) = (declaration.name(), pointer.expr.address(), Section::scalar());
-                let (action, flags) = (Action::Present, Vec::new());
-                compute.items.push(DataItem {
-                    name,
-                    span,
-                    action,
-                    flags,
-                    base,
-                    section,
-                    holder: None,
-                    device_base: None,
-                });
+                compute.items.push(whole(declaration.name(), pointer.expr.address(), Action::Present, span));
             }
         }
         Ok(())
@@ -281,12 +259,17 @@ pub fn declare_target(unit: &mut Unit) -> Lowered<()> {
             (true, Some(count)) => (object.expr, Section::contiguous(Expr::i64(0), count)),
             (false, _) => (object.expr.address(), Section::scalar()),
         };
-        let (name, action, flags) = (declaration.name(), Action::CopyIn, Vec::new());
-        let items = vec![DataItem { name, span, action, flags, base, section, holder: None, device_base: None }];
+        let items = vec![DataItem { section, ..whole(declaration.name(), base, Action::CopyIn, span) }];
         // A region that is never closed, so that no `exit data` removes the copy.
         let data = DataDirective { operation: DataOperation::Begin, items, queue: Expr::i64(QUEUE_SYNC) };
         let body = vec![Stmt::new(StmtKind::Data(data), span)];
         lowerer.unit.module.functions.add(Function { body, ..lowerer.function });
     }
     Ok(())
+}
+
+/// An item for the one object at `base`.
+fn whole(name: String, base: Expr, action: Action, span: Span) -> DataItem {
+    let (flags, section) = (Vec::new(), Section::scalar());
+    DataItem { name, span, action, flags, base, section, holder: None, device_base: None }
 }
