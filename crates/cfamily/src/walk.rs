@@ -155,8 +155,10 @@ impl<'a> Walker<'_, '_, 'a> {
             Name::HostData => (self.host_data(site)?, "}"),
             _ => (lower::executable(self.unit, &self.around, site)?.open_block() + "}", ""),
         };
-        let unless_deferred = "extern int gangway_omp_defers(void); if (!gangway_omp_defers())";
-        let guard = if site.directive.is_deferrable() { unless_deferred } else { "" };
+        let guard = match site.directive.is_deferrable() && site.directive.awaited_tasks().is_some() {
+            true => self.unit.host.declare("int gangway_omp_defers(void)") + "if (!gangway_omp_defers())",
+            false => String::new(),
+        };
         let (opening, closing) = match site.directive.awaited_tasks() {
             Some(task) if end.is_some() => {
                 (format!("{{ {guard}\n#pragma omp {task}\n;{opening}"), format!("}}{closing}"))

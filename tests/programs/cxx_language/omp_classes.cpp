@@ -18,7 +18,10 @@ public:
     Scale scale{100};
 #pragma omp target teams distribute parallel for private(scale) firstprivate(weights) reduction(+ : sum) map(to : values)
     for (std::size_t i = 0; i < values.size(); i++) sum += scale.factor * weights[i % 2] * values[i];
-    return sum;
+#pragma omp target teams loop reduction(+ : sum) nowait depend(inout : sum)
+    for (int i = 0; i < 64; i++) sum += 1;
+#pragma omp taskwait
+    return sum - 64;
   }
 };
 
