@@ -128,13 +128,16 @@ fn store_scalars(
         }
         if !usage::free(body).contains(&var) {
             continue;
-        } else if is_one_gang && !is_reduced {
-            let local = localize::make_local(cx.function, body, var, Some(load_if_there(address, span)), span);
-            body.push(Stmt::when(
-                !edit::is_null(address.clone()),
-                vec![Stmt::assign(cell, cx.read(local), span)],
-                span,
-            ));
+        }
+        let store =
+            Stmt::when(!edit::is_null(address.clone()), vec![Stmt::assign(cell.clone(), cx.read(var), span)], span);
+        let is_read = liveness::exposed(body).contains(&var);
+        // A load of what the program never reads could find memory that nothing has written.
+        let may_keep_value =
+            !is_read && liveness::exposed(&[&body[..], std::slice::from_ref(&store)].concat()).contains(&var);
+        if is_one_gang && !is_reduced && !may_keep_value {
+            body.push(store);
+            localize::make_local(cx.function, body, var, is_read.then(|| load_if_there(address, span)), span);
         } else {
             localize::move_to_memory(cx.function, body, var, &cell);
         }
