@@ -18,11 +18,11 @@ enum Task {
         names: Vec<String>,
     },
     /// Builds the benchmarks into a folder that runs them on a machine with a GPU and nvcc
-    PackBench(Bench),
+    PackBench(BenchOptions),
     /// Builds and runs the benchmarks, and prints each beside its baselines
     Bench {
         #[command(flatten)]
-        bench: Bench,
+        bench: BenchOptions,
         /// Runs at small sizes, which checks the answers and says nothing of speed
         #[arg(long)]
         small: bool,
@@ -44,7 +44,7 @@ struct Build {
 }
 
 #[derive(Args)]
-struct Bench {
+struct BenchOptions {
     #[command(flatten)]
     build: Build,
     /// `nvidia` is compared with CUDA, and `multicore` and `emu` with plain GCC
@@ -89,7 +89,7 @@ fn pack_tests(build: &Build, names: &[String]) -> Result<Folder> {
     Ok(folder)
 }
 
-fn pack_bench(Bench { build, device, cases }: &Bench) -> Result<Folder> {
+fn pack_bench(BenchOptions { build, device, cases }: &BenchOptions) -> Result<Folder> {
     let tree = repository().join("bench");
     let cases = bench::select(&tree, cases)?;
     let (folder, toolchain) = prepare(build, "bench")?;
@@ -120,4 +120,14 @@ fn build_gangway(debug: bool) -> Result<PathBuf> {
 
 fn target_folder() -> Result<PathBuf> {
     std::env::current_exe()?.ancestors().nth(2).map(Path::to_owned).context("this is not in cargo's target folder")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_is_well_formed() {
+        super::Task::command().debug_assert();
+    }
 }
