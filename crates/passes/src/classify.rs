@@ -158,7 +158,7 @@ impl Classifier<'_, '_> {
             let reduce = |op| Reduction { op, place: place.clone(), count: None, span };
             if directive.reductions.iter().any(|it| it.place.root_var() == Some(var)) {
                 continue;
-            } else if let Some(op) = idioms::reduction_of(&counted.body, Target::Place(&place)) {
+            } else if let Some(op) = reduction_in(counted, directive, &place) {
                 needs.reductions.push(reduce(op));
             } else if inherited.clone().next().is_some() {
                 needs.reductions.extend(inherited.cloned());
@@ -185,12 +185,18 @@ impl Classifier<'_, '_> {
         let footprint = Footprint::of(&counted.body);
         for write in footprint.references.iter().filter(|it| it.kind == memory::Use::Write) {
             if !is_reduced(write, &directive.reductions) && !is_reduced(write, &needs.reductions) {
-                needs.reductions.extend(self.place_reduction(counted, &footprint, write));
+                needs.reductions.extend(self.place_reduction(counted, directive, &footprint, write));
             }
         }
     }
 
-    fn place_reduction(&self, counted: &Loop, footprint: &Footprint, write: &Reference) -> Option<Reduction> {
+    fn place_reduction(
+        &self,
+        counted: &Loop,
+        directive: &LoopDirective,
+        footprint: &Footprint,
+        write: &Reference,
+    ) -> Option<Reduction> {
         let varying = &usage::varying(&counted.body) | &Vars::from([counted.var]);
         let root = write.root_var().filter(|root| !footprint.escaping.contains(root))?;
         if !memory::is_fixed(&write.place.clone().address(), &varying)
@@ -201,7 +207,7 @@ impl Classifier<'_, '_> {
             return None;
         }
         let inherited = self.reduced.iter().find(|it| it.place == *write.place).map(|it| it.op);
-        let op = idioms::reduction_of(&counted.body, Target::Place(write.place)).or(inherited)?;
+        let op = reduction_in(counted, directive, write.place).or(inherited)?;
         Some(Reduction { op, place: write.place.clone(), count: None, span: write.span })
     }
 
@@ -250,8 +256,10 @@ impl Classifier<'_, '_> {
             };
             let Conflict { write, other } = &*conflict;
             let is_new = write.path.root == other.path.root && !is_own(write);
-            let reduction =
-                || self.place_reduction(counted, &footprint, write).or_else(|| self.array_reduction(counted, write));
+            let reduction = || {
+                self.place_reduction(counted, directive, &footprint, write)
+                    .or_else(|| self.array_reduction(counted, write))
+            };
             let scratch = |root: VarId| {
                 self.sections
                     .get(&root)
@@ -343,7 +351,7 @@ impl Classifier<'_, '_> {
             Obstacle::Carried(var) => {
                 let name = self.cx.words(&self.cx.read(var));
                 format!(
-                    "`{name}` passes a value from one iteration to the next; to lift this, set it first in each, or only add to it"
+                    "`{name}` passes a value from one iteration to the next; to lift this, set it first in each, or if it is a sum or an extreme, name it in a `reduction` clause"
                 )
             }
             Obstacle::Other(reason) => reason,
@@ -351,6 +359,13 @@ impl Classifier<'_, '_> {
         if self.kind == ComputeKind::Kernels || !directive.is_implied {
             self.cx.diagnostics.remark(span, format!("loop runs in order: {reason}"));
         }
+    }
+}
+
+fn reduction_in(counted: &Loop, directive: &LoopDirective, place: &Expr) -> Option<ReductionOp> {
+    match directive.order {
+        LoopOrder::Independent => idioms::intended_reduction_of(&counted.body, Target::Place(place)),
+        _ => idioms::reduction_of(&counted.body, Target::Place(place)),
     }
 }
 

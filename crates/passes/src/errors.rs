@@ -45,8 +45,9 @@ impl Diagnostic for NoDataClause<'_> {
 }
 
 /// The iterations of a parallel loop run in no order, so none can use a scalar that an earlier one set. Gangway keeps
-/// such a loop in order, which is right but slow. Compute the value from the loop's variable, or if the loop sums or
-/// searches, write that as a `reduction`. `seq` on the loop says that the order is meant.
+/// such a loop in order, which is slow. Compute the value from the loop's variable, or if the loop sums or searches,
+/// write that as a `reduction`. `seq` on the loop says that the order is meant. Either way, a `parallel` construct works
+/// on its own copy of a scalar, and the host sees the last value only if a clause such as `copy` names it.
 pub struct CarriedScalar<'a> {
     pub name: &'a str,
     pub span: Span,
@@ -58,7 +59,7 @@ impl Diagnostic for CarriedScalar<'_> {
         let message =
             format!("this loop runs in order, because `{}` passes a value from one iteration to the next", self.name);
         Report::warning(self.span, message)
-            .help(format!("set `{}` in each iteration before it is used, or write `seq`", self.name))
+            .help(format!("set `{0}` first in each iteration, name it in a `reduction`, or write `seq`; the host sees its last value only with `copy({0})`", self.name))
     }
 }
 

@@ -39,66 +39,126 @@ impl Target<'_> {
 
 /// The one operation with which the block updates the target, if it does nothing else with it.
 pub fn reduction_of(block: &[Stmt], target: Target) -> Option<ReductionOp> {
-    let mut ops = Vec::new();
-    collect(block, target, &mut ops)?;
-    ops.first().copied().filter(|first| ops.iter().all(|op| op == first))
+    Search { target, is_exact: true }.only_operation(block)
 }
 
-fn collect(block: &[Stmt], target: Target, ops: &mut Vec<ReductionOp>) -> Option<()> {
-    for stmt in block {
-        let stated = edit::directive_of(stmt).and_then(|it| it.reductions.iter().find(|it| target.is(&it.place)));
-        if let Some(op) = stated.map(|it| it.op).filter(|op| *op != ReductionOp::Last).or_else(|| update(stmt, target))
-        {
-            ops.push(op);
-            continue;
+/// The same for a loop that the user has called independent. It also takes the extremes whose order shows only in a NaN
+/// or in a value too large for its conversion, as a `reduction` clause would.
+pub fn intended_reduction_of(block: &[Stmt], target: Target) -> Option<ReductionOp> {
+    Search { target, is_exact: false }.only_operation(block)
+}
+
+struct Search<'a> {
+    target: Target<'a>,
+    /// No order of the updates may change the result, beyond rounding.
+    is_exact: bool,
+}
+
+impl Search<'_> {
+    fn only_operation(&self, block: &[Stmt]) -> Option<ReductionOp> {
+        let mut ops = Vec::new();
+        self.collect(block, &mut ops)?;
+        ops.first().copied().filter(|first| ops.iter().all(|op| op == first))
+    }
+
+    fn collect(&self, block: &[Stmt], ops: &mut Vec<ReductionOp>) -> Option<()> {
+        let target = self.target;
+        for stmt in block {
+            let stated = edit::directive_of(stmt).and_then(|it| it.reductions.iter().find(|it| target.is(&it.place)));
+            if let Some(op) = stated.map(|it| it.op).filter(|op| *op != ReductionOp::Last).or_else(|| self.update(stmt))
+            {
+                ops.push(op);
+                continue;
+            }
+            let mut uses = usize::from(
+                stmt.assigned_var()
+                    .is_some_and(|var| matches!(target, Target::Place(it) if it.root_var() == Some(var))),
+            );
+            stmt.for_each_expr(&mut |expr| uses += target.uses_in(expr));
+            if uses > 0 {
+                return None;
+            }
+            stmt.blocks().try_for_each(|inner| self.collect(inner, ops))?;
         }
-        let mut uses = usize::from(
-            stmt.assigned_var().is_some_and(|var| matches!(target, Target::Place(it) if it.root_var() == Some(var))),
-        );
-        stmt.for_each_expr(&mut |expr| uses += target.uses_in(expr));
-        if uses > 0 {
+        Some(())
+    }
+
+    fn update(&self, stmt: &Stmt) -> Option<ReductionOp> {
+        let target = self.target;
+        let is_target = |place: &Expr| target.is(place) && target.uses_in(place) == 1 && !place.ty.is_pointer();
+        match &stmt.kind {
+            StmtKind::Assign { place, value } if is_target(place) => match &self.unconverted(value).kind {
+                ExprKind::Select(parts) if self.stands_for(&parts[2], place) => {
+                    self.extreme(&parts[0], place, &parts[1])
+                }
+                ExprKind::Select(parts)
+                    if self.stands_for(&parts[1], place) && (parts[1].ty.is_int() || !self.is_exact) =>
+                {
+                    self.extreme(&!parts[0].clone(), place, &parts[2])
+                }
+                _ if target.uses_in(value) != 1 => None,
+                ExprKind::Binary(op @ (BinaryOp::Min | BinaryOp::Max), parts)
+                    if parts.iter().any(|part| self.stands_for(part, place)) =>
+                {
+                    Some(if *op == BinaryOp::Max { ReductionOp::Max } else { ReductionOp::Min })
+                }
+                _ => operation(value, place)?,
+            },
+            StmtKind::If { condition, then, otherwise } if otherwise.is_empty() => match &then[..] {
+                [Stmt { kind: StmtKind::Assign { place, value }, .. }] if is_target(place) => {
+                    self.extreme(condition, place, value)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// `if (value > place) place = value`, and its mirror images.
+    fn extreme(&self, condition: &Expr, place: &Expr, value: &Expr) -> Option<ReductionOp> {
+        let (comparison, is_negated) = match &condition.kind {
+            ExprKind::Unary(UnaryOp::Not, inner) => (&**inner, true),
+            _ => (condition, false),
+        };
+        let ExprKind::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge), parts) =
+            &comparison.kind
+        else {
             return None;
+        };
+        let is_pair =
+            |new: &Expr, old: &Expr| (new == value || new == self.unconverted(value)) && self.stands_for(old, place);
+        let is_value_first = is_pair(&parts[0], &parts[1]);
+        let is_greater = matches!(op, BinaryOp::Gt | BinaryOp::Ge) != is_negated;
+        (self.target.uses_in(value) == 0 && (is_value_first || is_pair(&parts[1], &parts[0])))
+            .then_some(if is_greater == is_value_first { ReductionOp::Max } else { ReductionOp::Min })
+    }
+
+    /// Whether `value` is the place, perhaps in a type that holds all its values.
+    fn stands_for(&self, value: &Expr, place: &Expr) -> bool {
+        let ExprKind::Cast(inner) = &value.kind else { return value == place };
+        let is_kept = match (&place.ty, &value.ty) {
+            (Type::Int { bytes: from, .. }, Type::Float { bytes: to }) => from < to || !self.is_exact,
+            (Type::Float { bytes: from }, Type::Float { bytes: to }) => from < to || !self.is_exact,
+            (Type::Int { bytes: from, signed }, Type::Int { bytes: to, signed: stays_signed }) => {
+                from < to && signed <= stays_signed
+            }
+            _ => false,
+        };
+        **inner == *place && is_kept
+    }
+
+    /// Without a conversion that keeps the order of values.
+    fn unconverted<'e>(&self, value: &'e Expr) -> &'e Expr {
+        match &value.kind {
+            ExprKind::Cast(inner)
+                if (value.ty.is_int() || value.ty.is_float())
+                    && (inner.ty.is_float() || inner.ty.is_int() && !self.is_exact) =>
+            {
+                inner
+            }
+            _ => value,
         }
-        stmt.blocks().try_for_each(|inner| collect(inner, target, ops))?;
     }
-    Some(())
-}
-
-fn update(stmt: &Stmt, target: Target) -> Option<ReductionOp> {
-    let is_target = |place: &Expr| target.is(place) && target.uses_in(place) == 1 && !place.ty.is_pointer();
-    match &stmt.kind {
-        StmtKind::Assign { place, value } if is_target(place) => match &value.kind {
-            ExprKind::Select(parts) if parts[2] == *place => extreme(&parts[0], place, &parts[1], target),
-            ExprKind::Select(parts) if parts[1] == *place && place.ty.is_int() => {
-                extreme(&!parts[0].clone(), place, &parts[2], target)
-            }
-            _ if target.uses_in(value) == 1 => operation(value, place)?,
-            _ => None,
-        },
-        StmtKind::If { condition, then, otherwise } if otherwise.is_empty() => match &then[..] {
-            [Stmt { kind: StmtKind::Assign { place, value }, .. }] if is_target(place) => {
-                extreme(condition, place, value, target)
-            }
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// `if (value > place) place = value`, and its mirror images.
-fn extreme(condition: &Expr, place: &Expr, value: &Expr, target: Target) -> Option<ReductionOp> {
-    let (comparison, is_negated) = match &condition.kind {
-        ExprKind::Unary(UnaryOp::Not, inner) => (&**inner, true),
-        _ => (condition, false),
-    };
-    let ExprKind::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge), parts) = &comparison.kind
-    else {
-        return None;
-    };
-    let is_value_first = parts[0] == *value && parts[1] == *place;
-    let is_greater = matches!(op, BinaryOp::Gt | BinaryOp::Ge) != is_negated;
-    (target.uses_in(value) == 0 && (is_value_first || parts[1] == *value && parts[0] == *place))
-        .then_some(if is_greater == is_value_first { ReductionOp::Max } else { ReductionOp::Min })
 }
 
 /// The operation on the way from `value` down to `place`. The inner `None` is a way with no operation.
