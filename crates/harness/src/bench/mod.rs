@@ -1,8 +1,10 @@
-//! Benchmarks: each case beside its baselines from the same run. Those are CUDA on a GPU, and else plain GCC.
+//! Benchmarks: each case beside its baselines from the same run. Those are CUDA on a GPU, host OpenMP on
+//! multicore, and the serial program on the emulator.
 
 mod bare;
 mod cases;
 mod table;
+mod threads;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -30,33 +32,37 @@ pub fn pack(bench: &Path, cases: &[Case], toolchain: &Toolchain, device: Device,
     let built = each_on_a_thread(distinct.into_values(), |case| {
         let mut gangway = toolchain.compiler(case.language);
         gangway.arg(format!("-acc={}", device.target()));
-        match compile(gangway, bench, case, &folder.program(&case.name)) {
+        let source = fs::read_to_string(bench.join(&case.source))?;
+        let ours = if case.is_bare { bare::bare_kernels(&source) } else { source.clone() };
+        match compile(gangway, bench, case, &ours, &folder.program(&case.name)) {
             Ok(said) => require_nvrtc(&said)?,
             Err(refusal) => fs::write(refusal_file(folder, case), format!("{refusal:#}"))?,
         }
-        if device != Device::Nvidia {
-            let mut gcc = case.language.gcc();
-            gcc.args(Folder::LINK_FLAGS);
-            compile(gcc, bench, case, &gcc_program(folder, case))?;
-        }
-        Ok(())
+        let mut gcc = case.language.gcc();
+        gcc.args(Folder::LINK_FLAGS);
+        let theirs = match device {
+            Device::Nvidia => return Ok(()),
+            Device::Emu => source,
+            Device::Multicore => {
+                gcc.args(["-march=native", "-fopenmp", "-foffload=disable"]);
+                let list = fs::read_to_string(bench.join("threads.txt"))?;
+                threads::with_host_openmp(&source, &case.source, case.language, &list)?
+            }
+        };
+        compile(gcc, bench, case, &theirs, &gcc_program(folder, case)).map(drop)
     });
     built.map(drop)
 }
 
 /// Gives what the compiler said.
-fn compile(mut compiler: Command, bench: &Path, case: &Case, executable: &Path) -> Result<String> {
+fn compile(mut compiler: Command, bench: &Path, case: &Case, text: &str, executable: &Path) -> Result<String> {
     // Module files land there.
     let scratch = tempfile::tempdir()?;
     let common = bench.join("common");
     compiler.current_dir(&scratch).arg("-O3").args(&case.flags).arg("-I").arg(&common);
     compiler.args((case.language == Language::Fortran).then(|| common.join("yardstick.F90")));
-    let mut source = bench.join(&case.source);
-    if case.is_bare {
-        let text = bare::bare_kernels(&fs::read_to_string(&source)?);
-        source = scratch.path().join(source.file_name().context("a source has a name")?);
-        fs::write(&source, text)?;
-    }
+    let source = scratch.path().join(case.source.file_name().context("a source has a name")?);
+    fs::write(&source, text)?;
     Ok(run(compiler.arg(source).arg("-o").arg(executable).arg("-lm"))?.successful()?.stderr)
 }
 

@@ -56,7 +56,11 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn start(device: Device, out: &'a mut dyn Write) -> Result<Self> {
         writeln!(out, "Milliseconds per step on {device}. A ratio is Gangway's time over the baseline's.\n")?;
-        let baselines: &[&str] = if device == Device::Nvidia { &["CUDA plain", "CUDA tuned"] } else { &["GCC -O3"] };
+        let baselines: &[&str] = match device {
+            Device::Nvidia => &["CUDA plain", "CUDA tuned"],
+            Device::Multicore => &["GCC OpenMP"],
+            Device::Emu => &["GCC serial"],
+        };
         let columns: String = baselines.iter().map(|name| format!(" {name:>11} {:>6}", "ratio")).collect();
         writeln!(out, "{:<26} {:>11}{columns}  checksum", "case", "Gangway")?;
         Ok(Self { out, right: 0, faults: Vec::new() })
