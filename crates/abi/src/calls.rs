@@ -49,6 +49,9 @@ c_functions! {
     /// Unmaps the construct's data and, unless it is asynchronous, waits for it.
     fn gw_region_end(region: *mut Region) -> ();
 
+    /// Prints `gangway: note: FILE:LINE: MESSAGE`, once for each site.
+    fn gw_note(site: *const Site, message: *const c_char) -> ();
+
     /// Stops the program with `gangway: error: FILE:LINE: MESSAGE`. Also called by CPU and emulated kernels.
     fn gw_fail(site: *const Site, message: *const c_char) -> ();
 

@@ -19,7 +19,7 @@ fn element(item: &DataItem) -> Element {
 
 impl Printer<'_> {
     /// One site for each span, since the runtime pairs the ends of a data region by its address.
-    fn site(&mut self, span: Span) -> String {
+    pub fn site(&mut self, span: Span) -> String {
         let index = self.sites.iter().position(|known| *known == span).unwrap_or_else(|| {
             self.sites.push(span);
             self.sites.len() - 1

@@ -70,6 +70,7 @@ impl Printer<'_> {
             StmtKind::Stop { reason } => {
                 format!("gw_stop({}, {}, {})", self.file_literal(stmt.span), stmt.span.line, quoted(reason))
             }
+            StmtKind::Note { text } => format!("gw_note({}, {})", self.site(stmt.span), quoted(text)),
             StmtKind::Collective(collective) => self.collective(collective),
             StmtKind::Data(data) => return self.data(data, stmt.span),
             StmtKind::Wait(wait) => self.wait(wait, stmt.span),

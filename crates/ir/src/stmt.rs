@@ -88,6 +88,10 @@ pub enum StmtKind {
     Region(Box<Region>),
     Launch(Box<Launch>),
     Collective(Collective),
+    /// In host code: tells the user, once, of something slow at this line.
+    Note {
+        text: String,
+    },
 }
 
 /// Where an array lives.

@@ -125,6 +125,7 @@ macro_rules! children {
                     | StmtKind::Continue
                     | StmtKind::Label(_)
                     | StmtKind::Goto(_)
+                    | StmtKind::Note { .. }
                     | StmtKind::Stop { .. }
                     | StmtKind::Collective(Collective::Barrier(_) | Collective::Combine { .. }) => {}
                 }

@@ -15,7 +15,8 @@ use crate::outline::{self, Kernels};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
 use crate::{
-    Options, cpu, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize, simplify, split, unroll,
+    Options, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize, simplify, split,
+    unroll,
 };
 
 pub struct Scheduler<'s, 'a> {
@@ -81,8 +82,10 @@ impl Scheduler<'_, '_> {
                     continue;
                 }
                 StmtKind::If { condition, then, otherwise } if usage::mentions_any(condition, &construct.versions) => {
+                    let note = fallback::note(then, &construct.cells.shared.keys().copied().collect());
                     self.launch_kernels(then, construct);
                     self.quietly(|this| this.launch_kernels(otherwise, construct));
+                    otherwise.splice(0..0, note);
                 }
                 _ => stmt.blocks_mut().for_each(|inner| self.launch_kernels(inner, construct)),
             }

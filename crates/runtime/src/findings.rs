@@ -1,4 +1,4 @@
-//! Mistakes that a program survives. Each is reported once for each place.
+//! Mistakes that a program survives, and what makes it slow. Each is reported once for each place.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -20,6 +20,7 @@ pub enum Finding {
     Discarded,
     Waits,
     Leaks,
+    Slow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +48,7 @@ impl Findings {
 
     /// Whether the emulator must remember who touched each element.
     pub fn need_history(self) -> bool {
-        self.0 & Self::DEFAULT.0 != 0
+        self.0 & Self::DEFAULT.0 & !(1 << Finding::Slow as u32) != 0
     }
 }
 
@@ -65,10 +66,21 @@ impl Finding {
     }
 }
 
-pub fn warn_once(place: Origin, subject: impl Display, message: impl Display) {
+fn is_new(place: Origin, subject: impl Display) -> bool {
     static REPORTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if lock(&REPORTED).insert(format!("{place} {subject}")) {
+    lock(&REPORTED).insert(format!("{place} {subject}"))
+}
+
+pub fn warn_once(place: Origin, subject: impl Display, message: impl Display) {
+    if is_new(place, subject) {
         report::log(format_args!("warning: {place}: {message}"));
+    }
+}
+
+/// For what is slow, but no mistake.
+pub fn note_once(place: Origin, message: impl Display) {
+    if Finding::Slow.is_wanted() && is_new(place, Finding::Slow) {
+        report::log(format_args!("note: {place}: {message}"));
     }
 }
 

@@ -57,7 +57,7 @@ struct Variables<F>(F);
 impl<F: Fn(&str) -> Option<String>> Variables<F> {
     fn read(&self) -> Result<Settings> {
         const NUMBER: &str = "a whole number";
-        const FINDINGS: &str = "a list of all, none, or [no-]races, unset, stale, discarded, waits and leaks";
+        const FINDINGS: &str = "a list of all, none, or [no-]races, unset, stale, discarded, waits, leaks and slow";
         let notify: u32 = self.with_vendor_prefixes("NOTIFY")?;
         let emu_devices = |text: &str| parse(text).filter(|count| (1..=MAX_EMU_DEVICES).contains(count));
         let is_disabled =

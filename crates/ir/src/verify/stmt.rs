@@ -37,6 +37,7 @@ impl<'a> Checker<'a> {
             StmtKind::Atomic { place, old, value } => self.atomic(place, *old, value.as_ref()),
             StmtKind::Print { arguments, .. } => self.print(arguments),
             StmtKind::Stop { .. } => Ok(()),
+            StmtKind::Note { .. } => self.in_context(Context::Region),
             StmtKind::Compute(compute) => self.compute(compute),
             StmtKind::Threaded(threaded) => self.threaded(threaded),
             StmtKind::Data(data) => self.data(data),

@@ -73,6 +73,7 @@ impl Printer<'_> {
             StmtKind::Print { format, arguments } => {
                 format!("print {}{}", quote(format), self.clause("with", arguments))
             }
+            StmtKind::Note { text } => format!("note {}", quote(text)),
             StmtKind::Stop { reason } => format!("stop {}", quote(reason)),
             StmtKind::Threaded(threaded) => {
                 let Threaded { role, operands, reductions, .. } = &**threaded;

@@ -1,0 +1,32 @@
+//! What a run says of code that is right, but slow.
+
+use crate::project::Project;
+
+const SHIFT: &str = "\
+#include <stdlib.h>
+static int cells[20000];
+static void shift(int *to, const int *from, int n) {
+#pragma acc kernels
+  for (int i = 0; i < n; i++) to[i] = from[i] + 1;
+}
+int main(int argc, char **argv) {
+  int offset = atoi(argv[1]), n = atoi(argv[2]);
+#pragma acc data copy(cells)
+  for (int step = 0; step < 3; step++) shift(cells + offset, cells, n);
+  return cells[offset + n - 1] != (offset == 1 ? n : 1);
+}
+";
+
+#[test]
+fn a_long_loop_that_fails_its_test_says_so_once() {
+    let project = Project::new(&[("shift.c", SHIFT)]);
+    project.run("gwcc -acc=emu,multicore shift.c").succeeds_quietly();
+    for device in ["ACC_DEVICE_TYPE=emu", "ACC_DEVICE_TYPE=multicore"] {
+        let said = project.run(&format!("{device} ./a.out 1 9000"));
+        said.succeeds().says("note: shift.c:5: a loop runs in order");
+        assert_eq!(said.stderr.matches("note:").count(), 1);
+        project.run(&format!("{device} ./a.out 9000 9000")).succeeds_quietly();
+        project.run(&format!("{device} ./a.out 1 50")).succeeds_quietly();
+        project.run(&format!("{device} GANGWAY_CHECK=no-slow ./a.out 1 9000")).succeeds_quietly();
+    }
+}
