@@ -38,7 +38,7 @@ fn kernels_text(module: &Verified, unit: &str, checks: Checks, marks_lines: bool
         printer.argument_struct(id, kernel);
         let bounds = kernel.most_threads;
         let head = format!("GW_KERNEL void __launch_bounds__({bounds}) {name}(const {name}_arguments arguments)");
-        printer.kernel_body(&head, "arguments.", kernel);
+        printer.gpu_kernel(&head, kernel);
     }
     let title = format!("/* The GPU kernels of unit {unit}. */\n");
     Some([&title, &device_types(), include_str!("../prelude/device.cuh"), &printer.finish(Place::Gpu)].join("\n"))

@@ -35,20 +35,31 @@ impl<'a> Printer<'a> {
         self.line("};");
     }
 
-    /// Follows [`Self::argument_struct`]. `arguments` is how the head's parameter reaches a member.
-    pub fn kernel_body(&mut self, head: &str, arguments: &str, kernel: &Kernel) {
+    /// Follows [`Self::argument_struct`]. The head's parameter is named `arguments`.
+    pub fn gpu_kernel(&mut self, head: &str, kernel: &Kernel) {
         self.line(format!("{head} {{"));
         for &param in &kernel.params {
-            let (name, qualifier) =
-                (self.var(param), if kernel.unaliased.contains(&param) { "__restrict__ " } else { "" });
-            let line = format!(
-                "{} = {arguments}{name};",
-                self.typed(&self.current().vars[param].ty, &format!("{qualifier}{name}"))
-            );
+            let line = format!("{} = arguments.{};", self.parameter(param, kernel), self.var(param));
             self.line(line);
         }
         self.block(&self.current().body);
         self.line("}");
+    }
+
+    /// Follows [`Self::argument_struct`]. The body is a function of its own, as GCC heeds `restrict` only on parameters.
+    pub fn cpu_kernel(&mut self, name: &str, kernel: &Kernel) {
+        let params: String = kernel.params.iter().map(|&param| self.parameter(param, kernel) + ", ").collect();
+        let members: String = kernel.params.iter().map(|&param| format!("arguments->{}, ", self.var(param))).collect();
+        self.braced(&format!("GW_INLINE void {name}_body({params}long gang, long gangs)"), &self.current().body);
+        self.line(format!("GW_INLINE void {name}(const struct {name}_arguments *arguments, long gang, long gangs) {{"));
+        self.line(format!("{name}_body({members}gang, gangs);"));
+        self.line("}");
+    }
+
+    fn parameter(&mut self, param: VarId, kernel: &Kernel) -> String {
+        let qualifier = if kernel.unaliased.contains(&param) { "__restrict__ " } else { "" };
+        let declarator = format!("{qualifier}{}", self.var(param));
+        self.typed(&self.current().vars[param].ty, &declarator)
     }
 
     /// Takes the text printed so far, and puts before it the prelude's portable part and all that it uses.

@@ -103,9 +103,7 @@ impl Printer<'_> {
         self.argument_struct(id, kernel);
         let entries = match kernel.processor {
             Processor::Cpu => {
-                let head =
-                    format!("GW_INLINE void {name}(const struct {name}_arguments *arguments, long gang, long gangs)");
-                self.kernel_body(&head, "arguments->", kernel);
+                self.cpu_kernel(&name, kernel);
                 self.line(format!("GW_PLAIN_VERSION({name})"));
                 let mut entries = format!(".cpu = {name}_plain,");
                 if build.has(Target::Multicore) {

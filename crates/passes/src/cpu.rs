@@ -5,10 +5,7 @@ use gangway_ir::*;
 use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
-use crate::{coalescing, edit, memory, nests, storage, usage};
-
-/// Two vectors of doubles on the widest machines, so that one addition need not wait for the last.
-const LANES: i64 = 16;
+use crate::{edit, nests, simd, storage};
 
 struct Cpu<'c, 'a> {
     builder: Builder<'c, 'a>,
@@ -130,102 +127,21 @@ impl Cpu<'_, '_> {
 
     /// A parallel loop that one thread runs.
     fn in_step(&mut self, mut counted: Loop, span: Span) -> Block {
-        let LoopMode::Directive(directive) = std::mem::replace(&mut counted.mode, LoopMode::Plain) else {
+        let rectangle = nests::rectangle(&counted).len() as u32;
+        let LoopMode::Directive(mut directive) = std::mem::replace(&mut counted.mode, LoopMode::Plain) else {
             unreachable!("the loop is parallel")
         };
-        if let Some(swept) = sweep_inside(&counted, &directive, span) {
+        if let Some(swept) = simd::sweep_inside(&counted, &directive, span) {
             return self.block(vec![swept]);
         }
-        if !can_run_in_step(&counted, &directive) {
-            counted.body = self.block(counted.body);
-            return vec![counted.at(span)];
-        } else if directive.reductions.is_empty() {
-            return vec![Loop { mode: LoopMode::Simd, ..counted }.at(span)];
+        if directive.levels.is_empty() && !directive.is_implied {
+            // The mapping found no level left for its `collapse`, but a CPU has lanes to spare.
+            directive.depth = rectangle;
         }
-        let (mut code, mut after, mut parts) = (Block::new(), Block::new(), Vec::new());
-        for reduction in directive.reductions {
-            let (accumulator, mut start) = self.builder.gather(reduction, &mut counted.body, Expr::i64(0), None);
-            code.append(&mut start);
-            after.append(&mut self.builder.complete(&accumulator, None));
-            parts.push((accumulator.reduction.op, accumulator.part));
+        if simd::suits(&counted, &directive) {
+            return simd::lower(&mut self.builder, counted, *directive, span);
         }
-        counted.start = self.builder.bind(&mut code, "", counted.start);
-        counted.limit = self.builder.bind(&mut code, "", counted.limit);
-        let strips = self.builder.bind(&mut code, "", (counted.trips() / Expr::i64(LANES)).max(Expr::i64(0)));
-        let whole = self.in_strips(&counted, strips.clone(), &parts, span);
-        code.push(Stmt::when(strips.clone().compare(BinaryOp::Gt, 0), whole, span));
-        code.push(Loop { start: counted.value_at(strips * Expr::i64(LANES)), ..counted }.at(span));
-        [code, after].concat()
+        counted.body = self.block(counted.body);
+        vec![counted.at(span)]
     }
-
-    /// Runs the first `strips · LANES` iterations with a part of each reduction in each lane.
-    ///
-    /// OpenMP's own clause would let the width of the machine's vectors change a sum. GCC 12 also miscompiles it when
-    /// it finds that the loop adds nothing.
-    fn in_strips(&mut self, counted: &Loop, strips: Expr, parts: &[(ReductionOp, Expr)], span: Span) -> Block {
-        let (mut before, mut after) = (Block::new(), Block::new());
-        let ty = counted.start.ty.clone();
-        let (lane, index) = (self.builder.add_var("", Type::I32), edit::twin(self.builder.cx.function, counted.var));
-        let mut body = edit::fresh_copy(self.builder.cx.function, &counted.body);
-        edit::rename_one(&mut body, counted.var, index);
-        for (op, part) in parts {
-            let array = self.builder.add_var("", part.ty.clone().pointer_to());
-            let cell = |lane: Expr| edit::element(&array, lane, span);
-            edit::replace(&mut body, part, &cell(lane.clone()));
-            let function = &mut *self.builder.cx.function;
-            before.push(Stmt::allocate(edit::var_of(&array), Expr::i64(LANES), span));
-            before.push(edit::repeat(function, Expr::i64(LANES), span, |_, lane| {
-                vec![Stmt::assign(cell(lane), op.identity(&part.ty), span)]
-            }));
-            after.push(edit::repeat(function, Expr::i64(LANES), span, |_, lane| {
-                vec![Stmt::assign(part.clone(), op.apply(part.clone(), cell(lane)), span)]
-            }));
-        }
-        before.push(self.builder.stride(Expr::i64(0), strips, Expr::i64(1), |builder, strip| {
-            let mut code = Block::new();
-            let first = builder.bind(&mut code, "", counted.value_at(strip * Expr::i64(LANES)));
-            let value = first + lane.clone().cast(ty.clone()) * counted.step.clone().cast(ty);
-            body.insert(0, Stmt::declare(index, Some(value), span));
-            let [start, limit] = [0, LANES].map(|bound| Expr::int(bound, Type::I32));
-            code.push(
-                Loop { start, mode: LoopMode::Simd, ..Loop::counting(edit::var_of(&lane), limit, body) }.at(span),
-            );
-            code
-        }));
-        [before, after].concat()
-    }
-}
-
-/// A parallel loop along memory, around a recurrence across it, needs the opposite order for SIMD.
-fn sweep_inside(counted: &Loop, directive: &LoopDirective, span: Span) -> Option<Stmt> {
-    let varying = &usage::varying(&counted.body) | &usage::Vars::from([counted.var]);
-    let inner = nests::tight_inner(counted, &varying)
-        .filter(|inner| inner.mode == LoopMode::Plain && !memory::loads(&inner.trips()))?;
-    let along = Loop { body: inner.body.clone(), ..counted.clone() };
-    let is_better = directive.reductions.is_empty() && coalescing::fastest(&[counted, inner]) == 0;
-    (is_better && can_run_in_step(&along, directive)).then(|| {
-        // The loop is one gang's share already.
-        let mut directive = directive.clone();
-        directive.levels.retain(|&level| level != Level::Gang);
-        let along = Loop { mode: LoopMode::Directive(Box::new(directive)), ..along };
-        Loop { body: vec![along.at(span)], ..inner.clone() }.at(span)
-    })
-}
-
-fn can_run_in_step(counted: &Loop, directive: &LoopDirective) -> bool {
-    let is_simple = |it: &Reduction| {
-        it.count.is_none() && it.op != ReductionOp::Last && (it.place.ty.is_int() || it.place.ty.is_float())
-    };
-    let is_straight =
-        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare { .. } | StmtKind::Assign { .. } | StmtKind::If { .. });
-    let reduced: usage::Vars = directive.reductions.iter().filter_map(|it| it.place.as_var()).collect();
-    // A sum that no one asked to have in parallel keeps its order.
-    let may_reorder = !directive.is_implied || !directive.levels.is_empty() || directive.reductions.is_empty();
-    let is_one_gangs = directive.levels == [Level::Gang];
-    may_reorder
-        && !is_one_gangs
-        && counted.step.as_int().is_some()
-        && directive.reductions.iter().all(is_simple)
-        && usage::assigned_outer(&counted.body).is_subset(&reduced)
-        && !any_stmt(&counted.body, |stmt| !is_straight(stmt))
 }

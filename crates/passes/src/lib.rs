@@ -39,6 +39,7 @@ mod roots;
 mod routines;
 mod rows;
 mod scalarize;
+mod simd;
 mod simplify;
 mod split;
 mod storage;

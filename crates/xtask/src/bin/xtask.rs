@@ -47,7 +47,7 @@ struct Build {
 struct BenchOptions {
     #[command(flatten)]
     build: Build,
-    /// `nvidia` is compared with CUDA, and `multicore` and `emu` with plain GCC
+    /// `nvidia` is compared with CUDA, `multicore` with host OpenMP, and `emu` with the serial program
     #[arg(long, default_value = "nvidia")]
     device: Device,
     /// Cases of bench/cases.txt, as NAME or NAME:ARGUMENT,...
