@@ -7,26 +7,30 @@ use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
 use crate::{edit, nests, simd, storage};
 
+/// In the units of [`cost`]. Less takes one thread a few microseconds, about as long as waking and joining the others.
+const LEAST_SHARED_COST: i64 = 48 << 10;
+
 struct Cpu<'c, 'a> {
     builder: Builder<'c, 'a>,
-    /// For each gang loop, its iterations if the host knows them.
-    iterations: Vec<Option<Expr>>,
+    /// For each gang loop, how many threads it can use, if the host knows that.
+    useful_gangs: Vec<Option<Expr>>,
 }
 
 pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
     let bounds = storage::size_bounds(&plan);
     let (builder, mut body) = Builder::new(cx, plan);
-    let mut cpu = Cpu { builder, iterations: Vec::new() };
+    let mut cpu = Cpu { builder, useful_gangs: Vec::new() };
     for reduction in cpu.builder.plan.reductions.clone() {
         cpu.finish_later(reduction, &mut body, Builtin::GangX.into());
     }
     let mut body = cpu.block(body);
-    let Cpu { mut builder, iterations } = cpu;
+    let Cpu { mut builder, useful_gangs } = cpu;
     body.splice(0..0, std::mem::take(&mut builder.prologue));
 
     let processors = Expr::from(Builtin::Processors);
     let useful = |work: Option<Expr>| work.map_or(processors.clone(), |work| work.min(processors.clone()));
-    let gangs = builder.stated_gangs().or(iterations.into_iter().map(useful).reduce(Expr::max)).unwrap_or(Expr::i64(1));
+    let gangs =
+        builder.stated_gangs().or(useful_gangs.into_iter().map(useful).reduce(Expr::max)).unwrap_or(Expr::i64(1));
     let gangs = builder.hold_on_host(gangs.max(Expr::i64(1)).min(Expr::i64(i32::MAX.into())));
     let mut shape = Shape { gangs, workers: Expr::i64(1), lanes: Expr::i64(1) };
     let layout = storage::Layout::choose(&mut builder, &body, &bounds, Processor::Cpu, &mut shape, 1);
@@ -75,7 +79,7 @@ impl Cpu<'_, '_> {
             }
         }
         let is_first_dimension = band.directive.gang_dimension == 1;
-        self.iterations.push(if is_first_dimension { band.estimated_total() } else { Some(Expr::i64(1)) });
+        self.useful_gangs.push(if is_first_dimension { useful_gangs(&band) } else { Some(Expr::i64(1)) });
         let (gang, gangs) = self.builder.gang_in(band.directive.gang_dimension);
         let directive = LoopDirective { reductions, depth: 1, ..band.directive.clone() };
         let total = band.total.clone();
@@ -144,4 +148,26 @@ impl Cpu<'_, '_> {
         counted.body = self.block(counted.body);
         vec![counted.at(span)]
     }
+}
+
+fn useful_gangs(band: &Band) -> Option<Expr> {
+    let iterations = band.estimated_total()?;
+    let Some(cost) = cost(&band.body) else { return Some(iterations) };
+    let is_little = iterations.clone().compare(BinaryOp::Lt, LEAST_SHARED_COST / cost.max(1));
+    Some(Expr::select(is_little, Expr::i64(1), iterations))
+}
+
+/// Roughly, the instructions of one pass through the block. `None` if it has loops or calls.
+fn cost(block: &[Stmt]) -> Option<i64> {
+    let mut total = 0;
+    walk_exprs(block, &mut |node| {
+        total += match &node.kind {
+            ExprKind::Math(..) => 32,
+            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _) => 8,
+            ExprKind::Access(_) => 1,
+            ExprKind::Binary(..) if !node.ty.is_int() => 1,
+            _ => 0,
+        }
+    });
+    simd::is_straight(block).then_some(total)
 }

@@ -157,8 +157,6 @@ fn can_run_in_step(counted: &Loop, directive: &LoopDirective) -> bool {
     let is_simple = |it: &Reduction| {
         it.count.is_none() && it.op != ReductionOp::Last && (it.place.ty.is_int() || it.place.ty.is_float())
     };
-    let is_straight =
-        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare { .. } | StmtKind::Assign { .. } | StmtKind::If { .. });
     let reduced: usage::Vars = directive.reductions.iter().filter_map(|it| it.place.as_var()).collect();
     // A sum that no one asked to have in parallel keeps its order.
     let may_reorder = !directive.is_implied || !directive.levels.is_empty() || directive.reductions.is_empty();
@@ -168,5 +166,12 @@ fn can_run_in_step(counted: &Loop, directive: &LoopDirective) -> bool {
         && counted.step.as_int().is_some()
         && directive.reductions.iter().all(is_simple)
         && usage::assigned_outer(&counted.body).is_subset(&reduced)
-        && !any_stmt(&counted.body, |stmt| !is_straight(stmt))
+        && is_straight(&counted.body)
+}
+
+/// Whether the block has only assignments and branches.
+pub fn is_straight(block: &[Stmt]) -> bool {
+    !any_stmt(block, |stmt| {
+        !matches!(stmt.kind, StmtKind::Declare { .. } | StmtKind::Assign { .. } | StmtKind::If { .. })
+    })
 }

@@ -8,6 +8,7 @@ mod inputs;
 mod linking;
 mod models;
 mod mpi;
+mod multicore;
 mod notes;
 mod nvidia;
 mod planted;
