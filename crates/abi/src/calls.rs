@@ -46,6 +46,9 @@ c_functions! {
         argument_bytes: u64,
     ) -> ();
 
+    /// Waits for the region's kernels, even if it is asynchronous, and copies some bytes of its scratch memory.
+    fn gw_region_fetch(region: *mut Region, to: *mut c_void, from: *const c_void, bytes: u64) -> ();
+
     /// Unmaps the construct's data and, unless it is asynchronous, waits for it.
     fn gw_region_end(region: *mut Region) -> ();
 

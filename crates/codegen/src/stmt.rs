@@ -70,6 +70,9 @@ impl Printer<'_> {
             StmtKind::Stop { reason } => {
                 format!("gw_stop({}, {}, {})", self.file_literal(stmt.span), stmt.span.line, quoted(reason))
             }
+            StmtKind::Fetch { var, address } => {
+                format!("gw_region_fetch(&region, &{0}, {1}, sizeof {0})", self.var(*var), self.expr(address))
+            }
             StmtKind::Note { text } => format!("gw_note({}, {})", self.site(stmt.span), quoted(text)),
             StmtKind::Collective(collective) => self.collective(collective),
             StmtKind::Data(data) => return self.data(data, stmt.span),

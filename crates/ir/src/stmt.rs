@@ -88,6 +88,11 @@ pub enum StmtKind {
     Region(Box<Region>),
     Launch(Box<Launch>),
     Collective(Collective),
+    /// In a region: waits for its kernels, and gives `var` the scalar that the device holds at `address`.
+    Fetch {
+        var: VarId,
+        address: Expr,
+    },
     /// In host code: tells the user, once, of something slow at this line.
     Note {
         text: String,

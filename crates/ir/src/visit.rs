@@ -72,7 +72,8 @@ macro_rules! children {
                 match & $($mutable)? self.kind {
                     StmtKind::Declare { value, .. } | StmtKind::Return(value) => value.$iter().for_each(visit),
                     StmtKind::Allocate { count: expr, .. }
-                    | StmtKind::If { condition: expr, .. }
+                    | StmtKind::Fetch { address: expr, .. }
+| StmtKind::If { condition: expr, .. }
                     | StmtKind::While { condition: expr, .. }
                     | StmtKind::Collective(Collective::Broadcast { is_source: expr, .. })
                     | StmtKind::Collective(Collective::Finish { counter: expr, .. }) => visit(expr),
@@ -230,6 +231,7 @@ impl Stmt {
             StmtKind::Loop(counted) => Some(counted.var),
             StmtKind::Call { result, .. } => *result,
             StmtKind::Atomic { old: var, .. }
+            | StmtKind::Fetch { var, .. }
             | StmtKind::Collective(
                 Collective::Combine { var, .. }
                 | Collective::Broadcast { var, .. }
@@ -246,6 +248,7 @@ impl Stmt {
             StmtKind::Call { result, .. } => result.iter_mut().for_each(visit),
             StmtKind::Declare { var, .. }
             | StmtKind::Allocate { var, .. }
+            | StmtKind::Fetch { var, .. }
             | StmtKind::Atomic { old: var, .. }
             | StmtKind::Collective(
                 Collective::Combine { var, .. }

@@ -104,6 +104,7 @@ pub fn shared_captures(cx: &Context, compute: &Compute) -> Vars {
         }
         _ => assigned.extend(stmt.assigned_var()),
     });
+    let counters = &counters - &telling_counters(cx, &compute.body);
     let exposed = &liveness::exposed(&compute.body) | &usage::addressed(&compute.body);
     let mut vars = shareable(cx, compute);
     vars.retain(|var| {
@@ -115,6 +116,19 @@ pub fn shared_captures(cx: &Context, compute: &Compute) -> Vars {
             || reduced.contains(var)
             || atomic.contains(var)
             || (is_copied || matches!(ty, Type::Record(_))) && !is_temporary
+    });
+    vars
+}
+
+/// The counters that `kernels` gives back: those that tell where a loop stopped, and an outermost one that the host is
+/// seen to read. Each costs a kernel and a transfer, so the others are private.
+fn telling_counters(cx: &Context, body: &[Stmt]) -> Vars {
+    let mut vars = Vars::new();
+    walk_stmts(body, &mut |stmt| {
+        let Some(counted) = edit::as_loop(stmt) else { return };
+        let is_outermost = body.iter().any(|outer| std::ptr::eq(outer, stmt));
+        let is_read = is_outermost && cx.capture(counted.var).is_some_and(|it| it.is_read_after);
+        vars.extend((is_read || usage::early_exit(&counted.body).is_some()).then_some(counted.var));
     });
     vars
 }

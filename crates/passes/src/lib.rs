@@ -13,6 +13,7 @@ mod cpu;
 mod dependence;
 mod edit;
 mod errors;
+mod exits;
 mod fallback;
 mod fork_join;
 mod fuse;

@@ -8,7 +8,7 @@ use gangway_ir::*;
 
 use crate::memory::{self, Footprint, Reference};
 use crate::usage::{self, Vars};
-use crate::{edit, nests, roots, rows};
+use crate::{edit, exits, nests, roots, rows};
 
 /// A loop with fewer iterations cannot fill a device by itself.
 const FEW_ITERATIONS: i64 = 32;
@@ -66,11 +66,13 @@ pub fn split(
     versions: &mut Vars,
     span: Span,
 ) -> BTreeMap<VarId, Expr> {
+    let mut fetched = Vars::new();
     if kind == ComputeKind::Kernels {
         expose_inner_loops(function, body);
+        fetched = exits::name_conditions(function, body);
     }
     name_conditions(function, body, versions);
-    let mut splitter = Splitter { kind, on_device: on_device.clone(), span };
+    let mut splitter = Splitter { kind, on_device: on_device.clone(), fetched: &fetched, span };
     *body = loop {
         let cut = splitter.block(body.clone());
         let known = splitter.on_device.len();
@@ -80,6 +82,7 @@ pub fn split(
         }
     };
     let cells = store_crossing(function, body, span);
+    exits::fetch_conditions(body, &fetched, &cells);
     lift_scratch(body);
     cells
 }
@@ -89,7 +92,9 @@ fn name_conditions(function: &mut Function, block: &mut Block, versions: &mut Va
     for mut stmt in std::mem::take(block) {
         if edit::directive_of(&stmt).is_none() && has_parallel_loop(std::slice::from_ref(&stmt)) {
             stmt.blocks_mut().for_each(|inner| name_conditions(function, inner, versions));
-            if let StmtKind::If { condition, .. } = &mut stmt.kind {
+            if !exits::is_exit(&stmt)
+                && let StmtKind::If { condition, .. } = &mut stmt.kind
+            {
                 let is_version = usage::mentions_any(condition, versions);
                 *condition = edit::bind(function, block, "", condition.clone(), stmt.span);
                 versions.extend(condition.as_var().filter(|_| is_version));
@@ -132,13 +137,20 @@ fn for_host_statements(cut: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
     }
 }
 
-struct Splitter {
+struct Splitter<'a> {
     kind: ComputeKind,
     on_device: Vars,
+    /// Copies of the conditions of exits, which the host can get from the device.
+    fetched: &'a Vars,
     span: Span,
 }
 
-impl Splitter {
+impl Splitter<'_> {
+    fn is_host_exit(&self, stmt: &Stmt) -> bool {
+        let is_fetched = |condition: &Expr| condition.as_var().is_some_and(|var| self.fetched.contains(&var));
+        matches!(&stmt.kind, StmtKind::If { condition, .. } if is_fetched(condition)) && self.is_on_host(stmt)
+    }
+
     fn is_on_host(&self, stmt: &Stmt) -> bool {
         let mut is_known =
             stmt.assigned_var().is_none_or(|var| !self.on_device.contains(&var) || edit::as_loop(stmt).is_some());
@@ -153,7 +165,8 @@ impl Splitter {
         let has_unknown_array =
             block.iter().any(|it| matches!(it.kind, StmtKind::Allocate { .. }) && !self.is_on_host(it));
         let outer_labels = block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Label(_)));
-        let stray_jumps = block.iter().any(|stmt| usage::jumps_out(std::slice::from_ref(stmt)));
+        let stray_jumps =
+            block.iter().any(|stmt| usage::jumps_out(std::slice::from_ref(stmt)) && !self.is_host_exit(stmt));
         !has_unknown_array && !outer_labels && !stray_jumps
     }
 
@@ -181,6 +194,17 @@ impl Splitter {
             let mut stmt = stmt.clone();
             let is_nest = has_parallel_loop(std::slice::from_ref(&stmt)) && !rows::is_inspection(&stmt);
             match &mut stmt.kind {
+                StmtKind::Declare { var, .. } if self.fetched.contains(var) && !self.on_device.contains(var) => {
+                    self.flush(&mut pending, &mut cut);
+                    cut.push(stmt);
+                    continue;
+                }
+                StmtKind::If { then, .. } if self.is_host_exit(&block[at]) => {
+                    let jump = then.pop();
+                    *then = self.block(std::mem::take(then)).into_iter().chain(jump).collect();
+                    cut.push(stmt);
+                    continue;
+                }
                 StmtKind::Allocate { space, .. } => {
                     *space = Space::Scratch;
                     cut.push(stmt);
@@ -232,7 +256,7 @@ impl Splitter {
         let (mut then, mut otherwise) = (inside.block(then.clone()), inside.block(otherwise.clone()));
         let mut needs_condition = false;
         for_host_statements(&[&then[..], &otherwise].concat(), &mut |stmt| {
-            needs_condition |= matches!(stmt.kind, StmtKind::While { .. });
+            needs_condition |= matches!(stmt.kind, StmtKind::While { .. } | StmtKind::Break | StmtKind::Continue);
             stmt.for_each_expr(&mut |expr| needs_condition |= !roots::is_safe_to_evaluate(expr));
         });
         skip_if(&!condition.clone(), &mut then);
@@ -265,6 +289,7 @@ fn store_crossing(function: &mut Function, body: &mut Block, span: Span) -> BTre
         declared.append(&mut usage::declared(kernel));
         free.append(&mut usage::free(kernel));
     });
+    for_host_statements(body, &mut |stmt| usage::add_own_reads(stmt, &mut free));
     let mut cells = BTreeMap::new();
     for var in &declared & &free {
         edit::expand(body, &mut |stmt| match stmt.kind {

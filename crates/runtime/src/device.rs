@@ -140,7 +140,7 @@ pub enum Command {
 
 impl Command {
     /// For devices whose memory is the host's. They order their streams themselves.
-    fn run_on_host(self) {
+    pub fn run_on_host(self) {
         match self {
             Self::Upload(area) => {
                 area.row_starts().for_each(|(host, device)| host_memory::copy(device, host, area.width))

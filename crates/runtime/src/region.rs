@@ -1,6 +1,7 @@
 //! A compute construct, from its start to its end.
 
 use std::ffi::CString;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::time::Instant;
@@ -17,7 +18,7 @@ use crate::events::{self, Construct, Detail, Event, Span};
 use crate::profile::{self, Activity, Timer};
 use crate::program::{Module, Origin, Site, Text};
 use crate::settings::settings;
-use crate::work::Block;
+use crate::work::{Block, Direction, Transfer};
 use crate::{lock, report, selection};
 
 /// The lists of a region. They are reused, so that a launch allocates nothing.
@@ -141,6 +142,17 @@ impl Region {
         let address = block.address;
         self.lists.scratch.push((purpose, block));
         Ok(address)
+    }
+
+    pub fn fetch(&self, host: Range<usize>, device: usize) -> Result<()> {
+        let (name, area) = (c"the loop's condition".into(), host.into());
+        let transfer = Transfer { name, direction: Direction::Download, area, device, implicit: true };
+        if !self.processors().0 {
+            transfer.command(area.start, area.pitch).run_on_host();
+            return Ok(());
+        }
+        self.accelerator.work(self.cause)?.transfer(transfer)?;
+        self.accelerator.wait(self.cause, Some(&[self.cause.queue]))
     }
 
     /// The device is not locked meanwhile, since on the CPU this runs the kernel.

@@ -247,6 +247,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             if let Some((capture, fate)) = capture.zip(Fate::of(self.unit.program, around.function, body, *declaration))
             {
                 (capture.is_dead_after, capture.is_unaliased) = (fate.is_dead_after(), fate.is_unaliased());
+                capture.is_read_after = !capture.is_dead_after;
             }
         }
     }

@@ -67,12 +67,13 @@ impl Body<'_, '_> {
     pub(super) fn note_promises(&mut self, construct: &Statement) {
         let captured: Vec<Var> = self.captures.addresses.keys().cloned().collect();
         for var in &captured {
+            let fate = self.program.fate_after(construct, self.scope, var);
             // A final procedure may read a record.
-            let is_dead = !matches!(var.ty, Type::Derived(_))
-                && self.program.fate_after(construct, self.scope, var) == Fate::Dead;
+            let is_dead = !matches!(var.ty, Type::Derived(_)) && fate == Fate::Dead;
             let is_unaliased = var.shape != Shape::Scalar && self.program.is_unaliased(var, self.scope, &captured);
             let capture = &mut self.captures.list[self.captures.addresses[var]];
             (capture.is_dead_after, capture.is_unaliased) = (is_dead, is_unaliased);
+            capture.is_read_after = matches!(fate, Fate::Read(_));
         }
     }
 

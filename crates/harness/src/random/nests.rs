@@ -21,20 +21,19 @@ pub fn nest(rng: Rng, index: usize) -> String {
     generator.line("{");
     generator.line(format!("#pragma acc kernels{clause}"));
     generator.line("{");
-    for _ in 0..generator.rng.usize(1..=2) {
-        if generator.rng.u8(..4) == 0 {
-            generator.statement();
-        }
-        generator.counted_loop();
+    if index % 3 == 2 {
+        generator.rounds();
+    } else {
+        generator.outer_loops();
     }
     generator.line("}\n#pragma acc wait\n}");
     // What is not read afterwards leaves the compiler more freedom.
-    for result in ["x", "y", "z", "hash(t, 16)", "hash(h, 8)"] {
+    for result in ["x", "y", "z", "round", "hash(t, 16)", "hash(h, 8)"] {
         if generator.rng.u8(..3) > 0 {
             generator.line(format!("seen = 31 * seen + {result};"));
         }
     }
-    let locals = "unsigned x = 3, y = 5, z = 7, t[16] = {1, 2, 3}, h[8] = {4, 5}, seen = 0;";
+    let locals = "unsigned x = 3, y = 5, z = 7, round = 0, t[16] = {1, 2, 3}, h[8] = {4, 5}, seen = 0;";
     let head = format!(
         "static unsigned nest{index}(int n, int m, int d, unsigned *p, unsigned *q, unsigned **r, unsigned **s)"
     );
@@ -60,6 +59,38 @@ impl Generator {
 
     fn index(&mut self) -> &'static str {
         if self.depth == 0 { "d" } else { self.pick(&INDICES[..self.depth]) }
+    }
+
+    fn outer_loops(&mut self) {
+        for _ in 0..self.rng.usize(1..=2) {
+            if self.rng.u8(..4) == 0 {
+                self.statement();
+            }
+            self.counted_loop();
+        }
+    }
+
+    /// A loop around the nests, which their results may end or cut short.
+    fn rounds(&mut self) {
+        let value = self.value();
+        let heads =
+            ["for (round = 0; round < 3; round++) {".to_owned(), format!("while (++round < 4 && {value} % 5 != 0) {{")];
+        let head = self.rng.usize(..heads.len());
+        self.line(&heads[head]);
+        self.outer_loops();
+        for _ in 0..self.rng.usize(..=2) {
+            let value = self.value();
+            self.line(format!("if ({value} % 3 == 0) {{"));
+            match self.rng.u8(..3) {
+                0 => self.statement(),
+                1 => self.counted_loop(),
+                _ => {}
+            }
+            let jump = self.pick(&["break; }", "continue; }"]);
+            self.line(jump);
+            self.statement();
+        }
+        self.line("}");
     }
 
     fn counted_loop(&mut self) {

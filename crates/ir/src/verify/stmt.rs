@@ -37,6 +37,10 @@ impl<'a> Checker<'a> {
             StmtKind::Atomic { place, old, value } => self.atomic(place, *old, value.as_ref()),
             StmtKind::Print { arguments, .. } => self.print(arguments),
             StmtKind::Stop { .. } => Ok(()),
+            StmtKind::Fetch { var, address } => {
+                self.in_context(Context::Region)?;
+                self.typed(address, &self.assignable(*var)?.clone().pointer_to())
+            }
             StmtKind::Note { .. } => self.in_context(Context::Region),
             StmtKind::Compute(compute) => self.compute(compute),
             StmtKind::Threaded(threaded) => self.threaded(threaded),

@@ -136,6 +136,13 @@ unsafe extern "C" fn gw_region_scratch(region: *mut abi::Region, bytes: i64, pur
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn gw_region_fetch(region: *mut abi::Region, to: *mut c_void, from: *const c_void, bytes: u64) {
+    // SAFETY: the ABI's contract.
+    let region = unsafe { &*running(region) };
+    or_stop(region.origin(), || region.fetch(to as usize..to as usize + bytes as usize, from as usize));
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn gw_region_launch(
     region: *mut abi::Region,
     site: *const abi::Site,

@@ -225,9 +225,9 @@ impl<'t> Parser<'t> {
             self.optional("array", |parser| parser.optional("over", Self::section))?
                 .map_or(Passing::Address, Passing::Array)
         };
-        let [is_declared, is_dead_after, is_unaliased] =
-            ["declared", "dead_after", "unaliased"].map(|word| self.text.eat(word));
-        Ok(Capture { var, passing, is_declared, is_dead_after, is_unaliased })
+        let [is_declared, is_dead_after, is_read_after, is_unaliased] =
+            ["declared", "dead_after", "read_after", "unaliased"].map(|word| self.text.eat(word));
+        Ok(Capture { var, passing, is_declared, is_dead_after, is_read_after, is_unaliased })
     }
 
     /// `name: type`

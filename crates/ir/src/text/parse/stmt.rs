@@ -72,6 +72,7 @@ impl Parser<'_> {
                 StmtKind::Atomic { value: self.optional("then", |parser| parser.typed(&place.ty))?, place, old }
             }
             "print" => StmtKind::Print { format: self.text.bytes()?, arguments: self.list_clause("with")? },
+            "fetch" => StmtKind::Fetch { var: self.var()?, address: self.after("from", Self::expr)? },
             "note" => StmtKind::Note { text: self.text.string()? },
             "stop" => StmtKind::Stop { reason: self.text.string()? },
             "threaded" => StmtKind::Threaded(Box::new(Threaded {

@@ -131,7 +131,7 @@ impl<'a> Printer<'a> {
         });
     }
 
-    fn capture(&mut self, Capture { var, passing, is_declared, is_dead_after, is_unaliased }: &Capture) {
+    fn capture(&mut self, Capture { var, passing, is_declared, is_dead_after, is_read_after, is_unaliased }: &Capture) {
         let declaration = self.declaration(*var);
         let passing = match passing {
             Passing::Address => String::new(),
@@ -139,8 +139,12 @@ impl<'a> Printer<'a> {
             Passing::Array(None) => " array".into(),
             Passing::Array(Some(section)) => format!(" array over {}", self.section(section)),
         };
-        let facts =
-            [flag(*is_declared, "declared"), flag(*is_dead_after, "dead_after"), flag(*is_unaliased, "unaliased")];
+        let facts = [
+            flag(*is_declared, "declared"),
+            flag(*is_dead_after, "dead_after"),
+            flag(*is_read_after, "read_after"),
+            flag(*is_unaliased, "unaliased"),
+        ];
         self.line(format!("capture {declaration}{passing}{}", facts.concat()));
     }
 

@@ -73,6 +73,7 @@ impl Printer<'_> {
             StmtKind::Print { format, arguments } => {
                 format!("print {}{}", quote(format), self.clause("with", arguments))
             }
+            StmtKind::Fetch { var, address } => format!("fetch {} from {}", self.vars.get(*var), self.expr(address)),
             StmtKind::Note { text } => format!("note {}", quote(text)),
             StmtKind::Stop { reason } => format!("stop {}", quote(reason)),
             StmtKind::Threaded(threaded) => {
