@@ -19,7 +19,7 @@ pub fn lower_file<'a>(unit: &mut Unit<'_, 'a>) -> Vec<Range<usize>> {
     };
     let (mut taken, mut orphans, mut declares) = (Vec::new(), Vec::new(), Vec::new());
     for &function in &program.definitions {
-        let around = Surroundings { function, directives: declares, device_addresses: Vec::new() };
+        let around = Surroundings { function, directives: declares, device_addresses: Vec::new(), host_loop: None };
         let mut walker = Walker { unit, around, lambda: None, taken: &mut taken, orphans: &mut orphans };
         walker.visit(function);
         declares = walker.around.directives;
@@ -84,16 +84,20 @@ impl<'a> Walker<'_, '_, 'a> {
         }
         let Some(site) = self.unit.program.site(node) else {
             let (outer, function, lambda) = (self.around.directives.len(), self.around.function, self.lambda);
+            let host_loop = self.around.host_loop;
             match (node.kind(), node.ty().tag().and_then(Cursor::call_operator)) {
                 // Each instantiation is a definition of its own.
                 (Kind::Lambda, Some(operator)) if operator.kind() == Kind::FunctionTemplate => return,
                 (Kind::Function, _) if node != function && self.unit.program.is_instance(node) => return,
                 (Kind::Lambda, operator) => self.lambda = operator,
                 (Kind::Function, _) => self.around.function = node,
+                (Kind::For | Kind::While | Kind::Do, _) => {
+                    self.around.host_loop = host_loop.or(self.unit.program.span(node).map(|span| span.line))
+                }
                 _ => {}
             }
             node.children().into_iter().for_each(|child| self.visit(child));
-            (self.around.function, self.lambda) = (function, lambda);
+            (self.around.function, self.lambda, self.around.host_loop) = (function, lambda, host_loop);
             // A `declare` lasts to the end of its block.
             if node.kind() == Kind::Block {
                 let inner = self.around.directives.split_off(outer);

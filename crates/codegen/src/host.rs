@@ -126,7 +126,7 @@ impl Printer<'_> {
 
     fn launchers(&mut self) {
         for (_, function) in self.module.functions.iter() {
-            let FunctionKind::Launcher { symbol, captures } = &function.kind else { continue };
+            let FunctionKind::Launcher { symbol, captures, .. } = &function.kind else { continue };
             self.enter(function);
             self.line("");
             self.line(format!("__attribute__((visibility(\"hidden\"))) void {symbol}(long *frame) {{"));

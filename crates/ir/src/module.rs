@@ -70,6 +70,8 @@ pub enum FunctionKind {
     Launcher {
         symbol: String,
         captures: Vec<Capture>,
+        /// The line of the outermost loop of the host around the directive, in its procedure.
+        host_loop: Option<u32>,
     },
     /// Host code that runs once for each device, before its first use: `declare` of static data.
     Startup,

@@ -38,6 +38,27 @@ pub fn remark_on_items(cx: &mut Context, items: &[DataItem], span: Span) {
         };
         cx.diagnostics.remark(span, text);
     }
+    remark_on_repeated_transfers(cx, items, span);
+}
+
+/// Of the arrays that a directive in a loop of the host copies, and that no `data` construct around it names.
+fn remark_on_repeated_transfers(cx: &mut Context, items: &[DataItem], span: Span) {
+    let FunctionKind::Launcher { host_loop: Some(line), .. } = cx.function.kind else { return };
+    let is_declared = |node: &Expr| node.as_var().and_then(|var| cx.capture(var)).is_some_and(|it| it.is_declared);
+    let is_repeated = |item: &&DataItem| {
+        matches!(item.action, Action::Copy | Action::CopyIn | Action::CopyOut)
+            && !item.section.dimensions.is_empty()
+            && !item.base.any(is_declared)
+    };
+    let mut names: Vec<String> = items.iter().filter(is_repeated).map(|item| format!("`{}`", item.name)).collect();
+    names.dedup();
+    if !names.is_empty() {
+        let names = names.join(", ");
+        let text = format!(
+            "each round of the loop at line {line} moves {names} again, unless present; put a data region around that loop"
+        );
+        cx.diagnostics.remark(span, text);
+    }
 }
 
 pub fn remark_on_loops(cx: &mut Context, plan: &Plan, shape: &Shape, is_gpu: bool) {

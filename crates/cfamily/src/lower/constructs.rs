@@ -21,6 +21,8 @@ pub struct Surroundings<'a> {
     pub directives: Vec<Site<'a>>,
     /// Those of the `host_data` constructs around it.
     pub device_addresses: Vec<DeviceAddress<'a>>,
+    /// The line of the outermost loop around it.
+    pub host_loop: Option<u32>,
 }
 
 /// A `use_device` variable, and the host's `void *` that receives its device address.
@@ -99,7 +101,7 @@ fn launcher<'a>(
     lowerer.captures = Some(Captures { around, frame, list, spare, variables: Vec::new(), is_synchronous_compute });
     let body = lower(&mut lowerer)?;
     let Captures { frame, list: captures, .. } = lowerer.captures.expect("a launcher keeps its captures");
-    let kind = FunctionKind::Launcher { symbol, captures };
+    let kind = FunctionKind::Launcher { symbol, captures, host_loop: around.host_loop };
     lowerer.unit.module.functions.add(Function { kind, body, ..lowerer.function });
     lowerer.unit.frames.insert(key, frame.clone());
     Ok(frame)
@@ -114,7 +116,7 @@ pub fn executable<'a>(unit: &mut Unit<'_, 'a>, around: &Surroundings<'a>, site: 
 pub fn data_end<'a>(unit: &mut Unit<'_, 'a>, around: &Surroundings<'a>, site: &Site<'a>) -> Frame {
     let add = || {
         let symbol = unit.host.new_symbol();
-        let kind = FunctionKind::Launcher { symbol: symbol.clone(), captures: Vec::new() };
+        let kind = FunctionKind::Launcher { symbol: symbol.clone(), captures: Vec::new(), host_loop: None };
         let body = vec![site.directive.end_statement()];
         unit.module
             .functions

@@ -139,11 +139,11 @@ impl Body<'_, '_> {
     }
 
     /// Adds the launcher to the module. Gives the call of it, and all that was wrong.
-    pub(super) fn finish_launcher(mut self) -> (Call, Vec<Report>) {
+    pub(super) fn finish_launcher(mut self, host_loop: Option<u32>) -> (Call, Vec<Report>) {
         let Captures { list: captures, words, .. } = std::mem::take(&mut self.captures);
         let symbol = format!("gangway_{}_{}", self.program.unit, self.program.output.launchers);
         self.program.output.launchers += 1;
-        let (function, errors) = self.finish(FunctionKind::Launcher { symbol: symbol.clone(), captures });
+        let (function, errors) = self.finish(FunctionKind::Launcher { symbol: symbol.clone(), captures, host_loop });
         self.program.output.module.functions.add(function);
         (Call { symbol, words, guard: None }, errors)
     }

@@ -18,12 +18,14 @@ pub(super) struct Walker<'w, 's, 'a> {
     pub program: &'w mut Program<'a>,
     pub host: &'w mut Rewriter<'s>,
     diagnostics: &'w mut Diagnostics,
+    /// The line of the outermost loop around the current statement.
+    host_loop: Option<u32>,
 }
 
 /// Fills the program's module, and tells the rewriter what to call.
 pub fn lower_file(program: &mut Program, host: &mut Rewriter, diagnostics: &mut Diagnostics) {
     let units = &program.file.units;
-    let mut walker = Walker { program, host, diagnostics };
+    let mut walker = Walker { program, host, diagnostics, host_loop: None };
     units.iter().for_each(|unit| walker.unit(unit, None, &Enclosing::default()));
 }
 
@@ -107,6 +109,12 @@ impl<'a> Walker<'_, '_, 'a> {
             {
                 self.concurrent_construct(statement, repeat, scope, enclosing)
             }
+            StatementKind::Do(repeat) => {
+                let outer = self.host_loop;
+                self.host_loop = outer.or(Some(statement.span.line));
+                self.block(&repeat.body, scope, enclosing);
+                self.host_loop = outer;
+            }
             // No directive stands in these, and no assignment in them allocates.
             StatementKind::Where(_) | StatementKind::Forall(..) => self.refuse_directives(statement),
             _ => {
@@ -135,7 +143,7 @@ impl<'a> Walker<'_, '_, 'a> {
         let mut body = Body::new(self.program, scope, Role::Launcher(scope), span);
         let lowered = lower(&mut body);
         body.recover(lowered);
-        let (call, reports) = body.finish_launcher();
+        let (call, reports) = body.finish_launcher(self.host_loop);
         reports.into_iter().for_each(|report| self.diagnostics.emit(Box::new(report)));
         call
     }

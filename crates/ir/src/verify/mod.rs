@@ -237,7 +237,7 @@ impl<'a> Checker<'a> {
         let function = self.function;
         function.vars.iter().try_for_each(|(_, var)| check_type(self.module, &var.ty))?;
         match &function.kind {
-            FunctionKind::Launcher { symbol, captures } => {
+            FunctionKind::Launcher { symbol, captures, .. } => {
                 require(symbols.insert(symbol), format_args!("another launcher is `{symbol}` too"))?;
                 self.captures(captures)?;
             }

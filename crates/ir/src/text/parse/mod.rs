@@ -148,7 +148,11 @@ impl<'t> Parser<'t> {
         self.function.span = self.text.span()?;
         self.function.name = self.text.name()?.1;
         let mut kind = match keyword {
-            "launcher" => FunctionKind::Launcher { symbol: self.symbol()?, captures: Vec::new() },
+            "launcher" => FunctionKind::Launcher {
+                symbol: self.symbol()?,
+                captures: Vec::new(),
+                host_loop: self.optional("in_loop", |parser| parser.text.value())?,
+            },
             "routine" => FunctionKind::Routine(Routine {
                 symbol: self.symbol()?,
                 params: self.list("(", ")", Self::declaration)?,

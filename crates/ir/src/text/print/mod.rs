@@ -105,7 +105,10 @@ impl<'a> Printer<'a> {
         self.within(function);
         self.spans.push(function.span);
         let header = match &function.kind {
-            FunctionKind::Launcher { symbol, .. } => format!("launcher {name}{}", alias(symbol, &function.name)),
+            FunctionKind::Launcher { symbol, host_loop, .. } => {
+                let host_loop = host_loop.map(|line| format!(" in_loop {line}")).unwrap_or_default();
+                format!("launcher {name}{}{host_loop}", alias(symbol, &function.name))
+            }
             FunctionKind::Startup => format!("startup {name}"),
             FunctionKind::Routine(Routine { symbol, params, result, level, is_defined }) => format!(
                 "routine {name}{}({}){}{}{}",
