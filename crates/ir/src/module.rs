@@ -157,7 +157,7 @@ pub struct Capture {
     /// The program does not read the value that the construct leaves in the variable or array. Only the construct
     /// itself may, when it runs again.
     pub is_dead_after: bool,
-    /// The host's code after the construct has a statement that may read that value. Neither flag is set if the front
+    /// The host's code after the construct, or its caller, may read that value. Neither flag is set if the front
     /// end cannot tell.
     pub is_read_after: bool,
     /// The language promises that what the construct stores in this array or through this pointer, it reaches by no

@@ -153,6 +153,7 @@ fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
         simplify::simplify(&mut compute.body, &everything);
     }
     let shared = inputs::shared_captures(cx, compute);
+    inputs::warn_of_lost_assignments(cx, compute, &shared);
     nests::own_variables(cx.function, &mut compute.body);
     simplify::simplify(&mut compute.body, &shared);
 

@@ -63,6 +63,23 @@ impl Diagnostic for CarriedScalar<'_> {
     }
 }
 
+/// `parallel`, `serial` and `target` work on copies of the scalars that no clause names, so the host does not see what
+/// they assign. For a flag that any iteration may raise, use a `reduction` with `max` or `||`. For a value that one
+/// thread computes, use `copy` or `map`.
+pub struct LostAssignment<'a> {
+    pub name: &'a str,
+    pub span: Span,
+}
+
+impl Diagnostic for LostAssignment<'_> {
+    const CODE: &'static str = "lost-assignment";
+    fn report(&self) -> Report {
+        let name = self.name;
+        Report::warning(self.span, format!("this assigns the device's own copy of `{name}`, which the host never sees"))
+            .help(format!("add `reduction(op:{name})`, or `copy({name})` (in OpenMP, `map({name})`) if all threads store the same value"))
+    }
+}
+
 /// The iterations of a parallel loop run at the same time, so one of them cannot end the others. Gangway keeps such a
 /// loop in order, which is right but slow. To search in parallel, let every iteration run, and find the first match
 /// with `reduction(min:...)`. `seq` on the loop says that the order is meant.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gangway_ir::*;
 
 use crate::context::Context;
-use crate::errors::NoDataClause;
+use crate::errors::{LostAssignment, NoDataClause};
 use crate::usage::{self, Vars};
 use crate::{edit, liveness, localize};
 
@@ -131,6 +131,20 @@ fn telling_counters(cx: &Context, body: &[Stmt]) -> Vars {
         vars.extend((is_read || usage::early_exit(&counted.body).is_some()).then_some(counted.var));
     });
     vars
+}
+
+/// Warns of a copied scalar that the construct only assigns, and that the host then reads.
+pub fn warn_of_lost_assignments(cx: &mut Context, compute: &Compute, shared: &Vars) {
+    let mut lost = &(&usage::assigned(&compute.body) - shared) - &usage::read(&compute.body);
+    lost.retain(|var| cx.capture(*var).is_some_and(|it| it.is_read_after));
+    walk_stmts(&compute.body, &mut |stmt| {
+        if let StmtKind::Assign { place, .. } = &stmt.kind
+            && let Some(var) = place.as_var().filter(|var| lost.remove(var))
+        {
+            let name = cx.name(var).to_owned();
+            cx.diagnostics.emit(LostAssignment { name: &name, span: stmt.span });
+        }
+    });
 }
 
 pub fn check_default_none(cx: &mut Context, compute: &Compute, span: Span) {

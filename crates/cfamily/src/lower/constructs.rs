@@ -199,6 +199,7 @@ pub fn compute<'a>(
         if site.directive.openmp.is_some() {
             let (waits, mut compute) = construct?;
             lowerer.target_construct(site, &mut compute)?;
+            lowerer.tell_fates(site);
             return Ok([waits, site.directive.launch(compute)].concat());
         }
         // The body is lowered even after a mistake in a clause, to find its mistakes too.
@@ -248,8 +249,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let capture = list.iter_mut().find(|capture| object.expr.as_var() == Some(capture.var));
             if let Some((capture, fate)) = capture.zip(Fate::of(self.unit.program, around.function, body, *declaration))
             {
-                (capture.is_dead_after, capture.is_unaliased) = (fate.is_dead_after(), fate.is_unaliased());
-                capture.is_read_after = !capture.is_dead_after;
+                let is_dead = fate.is_dead_after();
+                capture.is_read_after = !is_dead;
+                // Around `target`, tasks may run in another order than the text's.
+                if site.directive.openmp.is_none() {
+                    (capture.is_dead_after, capture.is_unaliased) = (is_dead, fate.is_unaliased());
+                }
             }
         }
     }

@@ -85,6 +85,7 @@ impl<'a> Body<'_, 'a> {
     ) -> Result<()> {
         self.inherit_device_pointers(&enclosing.device_pointers, &mut compute)?;
         self.note_promises(statement);
+        self.note_readers(statement);
         self.block.append(&mut self.captures.checks);
         self.with_deep_copies(directive, compute)
     }

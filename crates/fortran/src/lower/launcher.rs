@@ -8,7 +8,7 @@ use gangway_ir::{self as ir, Capture, Expr, FunctionKind, Passing};
 use super::Body;
 use super::value::{Part, Value, is_nonzero};
 use crate::host::{Call, Named, Word};
-use crate::model::{Shape, Symbol, Type};
+use crate::model::{Shape, Storage, Symbol, Type};
 use crate::names::{Fate, ScopeId, Var};
 use crate::refusals::{Result, unsupported};
 use crate::syntax::Statement;
@@ -73,7 +73,14 @@ impl Body<'_, '_> {
             let is_unaliased = var.shape != Shape::Scalar && self.program.is_unaliased(var, self.scope, &captured);
             let capture = &mut self.captures.list[self.captures.addresses[var]];
             (capture.is_dead_after, capture.is_unaliased) = (is_dead, is_unaliased);
-            capture.is_read_after = matches!(fate, Fate::Read(_));
+        }
+    }
+
+    /// Marks the scalars that the host is seen to read after the construct, or that a caller may.
+    pub(super) fn note_readers(&mut self, construct: &Statement) {
+        for (var, &index) in self.captures.addresses.iter().filter(|(var, _)| var.shape == Shape::Scalar) {
+            self.captures.list[index].is_read_after = var.storage == Storage::Dummy && !var.attributes.value
+                || matches!(self.program.fate_after(construct, self.scope, var), Fate::Read(_));
         }
     }
 

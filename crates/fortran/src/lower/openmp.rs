@@ -142,7 +142,12 @@ impl Governed<syntax::Expr, syntax::Expr> for Governor<'_, '_, '_> {
 }
 
 impl<'a> Body<'_, 'a> {
-    pub(super) fn target(&mut self, construct: &'a Construct, enclosing: &Enclosing) -> Result<()> {
+    pub(super) fn target(
+        &mut self,
+        statement: &syntax::Statement,
+        construct: &'a Construct,
+        enclosing: &Enclosing,
+    ) -> Result<()> {
         let directive = &construct.directive.parsed;
         let (waits, mut compute) = directive.compute(ComputeKind::Parallel, None, &mut Clauses::on_host(self))?;
         directive.firstprivate.iter().try_for_each(|operand| self.firstprivate(operand, &mut compute))?;
@@ -168,6 +173,7 @@ impl<'a> Body<'_, 'a> {
             };
             directive.map_by_default(&mut compute, capture, category, &self.function)?;
         }
+        self.note_readers(statement);
         self.block.extend(waits);
         self.block.append(&mut self.captures.checks);
         self.block.extend(directive.launch(compute));

@@ -174,7 +174,7 @@ impl<'a> Walker<'_, '_, 'a> {
             _ if let Err(report) = directive.parsed.check_for_host() => self.report(vec![*report]),
             _ if directive.parsed.is_host_openmp() => self.block(&construct.body, scope, enclosing),
             Name::OpenMp(_) => {
-                let call = self.launcher(scope, directive.span, |body| body.target(construct, enclosing));
+                let call = self.launcher(scope, directive.span, |body| body.target(statement, construct, enclosing));
                 self.host.replace_construct(statement, &call);
             }
             Name::Compute(kind) | Name::Combined(kind) => {
