@@ -33,6 +33,8 @@ pub struct Classifier<'c, 'a> {
     pub condition: Option<Expr>,
     /// The loops around, without their bodies.
     pub nest: Vec<Loop>,
+    /// The loops that the user gave to gangs, but that must run in order.
+    pub demoted: &'c mut Vec<Span>,
 }
 
 /// Why a loop runs in order.
@@ -339,6 +341,10 @@ impl Classifier<'_, '_> {
 
     fn explain(&mut self, obstacle: Obstacle, directive: &LoopDirective, span: Span) {
         let is_promised = directive.order == LoopOrder::Independent && !directive.is_implied;
+        let is_outermost = self.nest.iter().all(|outer| outer.directive().is_none_or(|it| it.is_implied));
+        if is_promised && directive.levels.first().map_or(is_outermost, |level| *level == Level::Gang) {
+            self.demoted.push(span);
+        }
         let reason = match obstacle {
             Obstacle::Exit(exit) if is_promised => {
                 return self.cx.diagnostics.emit(ExitFromParallelLoop { span, exit });

@@ -30,7 +30,8 @@ impl Scheduler<'_, '_> {
         let cx = &mut self.cx;
         let mut inputs = prepare(cx, &mut compute, span);
         let extents = items::extents(cx, &compute, &inputs);
-        let mut versions = settle_loops(cx, &mut compute, &mut inputs, &extents, span);
+        let mut demoted = Vec::new();
+        let mut versions = settle_loops(cx, &mut compute, &mut inputs, &extents, &mut demoted, span);
         inputs::share_reduced(cx, &compute, &mut inputs);
         inputs::copy_firstprivate(cx, &mut compute, &inputs, span);
         let kept = hoist::kept(&compute, &inputs);
@@ -58,7 +59,7 @@ impl Scheduler<'_, '_> {
         } else {
             body = vec![edit::stmt(StmtKind::Scope(body), span)];
         }
-        self.launch_kernels(&mut body, &Construct { compute: &compute, cells, versions, is_split, span });
+        self.launch_kernels(&mut body, &Construct { compute: &compute, cells, versions, demoted, is_split, span });
         split::lift_scratch(&mut body);
         nests::declare_variables(&mut body);
         region.append(&mut body);
@@ -94,7 +95,13 @@ impl Scheduler<'_, '_> {
     }
 
     fn launch(&mut self, body: Block, construct: &Construct) -> Block {
-        let Construct { compute, cells, is_split, span, .. } = construct;
+        let Construct { compute, cells, demoted, is_split, span, .. } = construct;
+        let mut compute = (*compute).clone();
+        if any_stmt(&body, |stmt| edit::as_loop(stmt).is_some() && demoted.contains(&stmt.span)) {
+            // Each gang would run all of that loop.
+            compute.sizes.gangs = vec![Expr::i64(1)];
+        }
+        let compute = &compute;
         let plan = kernel::plan(&mut self.cx, body.clone(), compute, cells, *is_split, false, *span);
         if !self.options.gpu {
             return self.outline(plan, Processor::Cpu, cells);
@@ -137,6 +144,8 @@ struct Construct<'a> {
     cells: Cells,
     /// The launcher's variables that choose between a parallel version of some code and its fallback.
     versions: Vars,
+    /// The loops that the user gave to gangs, but that run in order.
+    demoted: Vec<Span>,
     is_split: bool,
     span: Span,
 }
@@ -182,6 +191,7 @@ fn settle_loops(
     compute: &mut Compute,
     inputs: &mut Inputs,
     extents: &BTreeMap<VarId, Extent>,
+    demoted: &mut Vec<Span>,
     span: Span,
 ) -> Vars {
     let mut versions = Vars::new();
@@ -224,6 +234,7 @@ fn settle_loops(
         reduced,
         condition: None,
         nest: Vec::new(),
+        demoted,
     };
     for stmt in std::mem::take(&mut compute.body) {
         let (mut fast, mut safe) = (vec![stmt.clone()], vec![stmt]);

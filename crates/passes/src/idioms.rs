@@ -58,16 +58,30 @@ impl Search<'_> {
     fn only_operation(&self, block: &[Stmt]) -> Option<ReductionOp> {
         let mut ops = Vec::new();
         self.collect(block, &mut ops)?;
-        ops.first().copied().filter(|first| ops.iter().all(|op| op == first))
+        let first = ops.iter().find_map(|op| *op)?;
+        let is_logical = matches!(first, ReductionOp::And | ReductionOp::Or | ReductionOp::Eqv | ReductionOp::Neqv);
+        ops.iter().all(|op| op.map_or(is_logical, |op| op == first)).then_some(first)
     }
 
-    fn collect(&self, block: &[Stmt], ops: &mut Vec<ReductionOp>) -> Option<()> {
+    /// `None` in `ops` turns the target into 0 or 1, which suits any logical operation.
+    fn collect(&self, block: &[Stmt], ops: &mut Vec<Option<ReductionOp>>) -> Option<()> {
         let target = self.target;
         for stmt in block {
+            // What is left of an update with a constant, such as `x = x .or. .false.`.
+            if let StmtKind::Assign { place, value } = &stmt.kind
+                && target.is(place)
+                && target.uses_in(place) == 1
+            {
+                let is_truth = matches!(&value.kind, ExprKind::Cast(inner) if logical(inner, place) == Some(None));
+                if is_truth || value == place {
+                    ops.extend(is_truth.then_some(None));
+                    continue;
+                }
+            }
             let stated = edit::directive_of(stmt).and_then(|it| it.reductions.iter().find(|it| target.is(&it.place)));
             if let Some(op) = stated.map(|it| it.op).filter(|op| *op != ReductionOp::Last).or_else(|| self.update(stmt))
             {
-                ops.push(op);
+                ops.push(Some(op));
                 continue;
             }
             let mut uses = usize::from(

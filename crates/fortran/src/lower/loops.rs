@@ -158,14 +158,12 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    fn govern(&mut self, Governing { written, mut lowered, .. }: Governing, counted: &mut Loop) -> Result<()> {
-        if lowered.order != LoopOrder::Seq
+    fn govern(&mut self, Governing { written, lowered, .. }: Governing, counted: &mut Loop) -> Result<()> {
+        // Where the directive says less, the passes keep the loop in order.
+        if (!lowered.levels.is_empty() || written.order == Some(LoopOrder::Independent))
             && let Some(span) = early_exit(&counted.body, lowered.depth - 1)
         {
-            if !lowered.levels.is_empty() || written.order == Some(LoopOrder::Independent) {
-                return Err(LeavesParallelLoop { span, directive: lowered.span }.into());
-            }
-            lowered.order = LoopOrder::Seq;
+            return Err(LeavesParallelLoop { span, directive: lowered.span }.into());
         }
         // An inner loop that was refused is missing from the nest.
         written.attach(lowered, counted).or_else(|report| if self.has_errors() { Ok(()) } else { Err(report) })
