@@ -188,7 +188,7 @@ extern "C" fn gw_heap_free(address: *mut c_void) -> u32 {
 unsafe extern "C" fn gw_note(site: *const abi::Site, message: *const c_char) {
     // SAFETY: the ABI's contract.
     let (origin, message) = unsafe { (origin(site), CStr::from_ptr(message)) };
-    report::or_stop(origin, || Ok(crate::findings::note_once(origin, message.to_string_lossy())));
+    crate::findings::note_once(origin, message.to_string_lossy());
 }
 
 #[unsafe(no_mangle)]
