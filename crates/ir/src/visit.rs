@@ -73,7 +73,7 @@ macro_rules! children {
                     StmtKind::Declare { value, .. } | StmtKind::Return(value) => value.$iter().for_each(visit),
                     StmtKind::Allocate { count: expr, .. }
                     | StmtKind::Fetch { address: expr, .. }
-| StmtKind::If { condition: expr, .. }
+                    | StmtKind::If { condition: expr, .. }
                     | StmtKind::While { condition: expr, .. }
                     | StmtKind::Collective(Collective::Broadcast { is_source: expr, .. })
                     | StmtKind::Collective(Collective::Finish { counter: expr, .. }) => visit(expr),

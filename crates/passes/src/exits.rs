@@ -11,14 +11,14 @@ use crate::usage::{self, Vars};
 use crate::{edit, split};
 
 /// Returns the copies.
-pub fn name_conditions(function: &mut Function, block: &mut Block) -> Vars {
+pub fn copy_conditions(function: &mut Function, block: &mut Block) -> Vars {
     let mut copies = Vars::new();
     for stmt in block {
         if edit::directive_of(stmt).is_some() || !split::has_parallel_loop(std::slice::from_ref(stmt)) {
             continue;
         }
         let span = stmt.span;
-        stmt.blocks_mut().for_each(|inner| copies.append(&mut name_conditions(function, inner)));
+        stmt.blocks_mut().for_each(|inner| copies.append(&mut copy_conditions(function, inner)));
         let body = match &mut stmt.kind {
             StmtKind::Loop(counted) => &mut counted.body,
             StmtKind::While { condition, body } => {

@@ -16,7 +16,7 @@ pub fn note(parallel: &[Stmt], on_device: &Vars) -> Block {
     let unknown = &usage::varying(parallel) | on_device;
     let (mut span, mut is_notable) = (None, Expr::bool(false));
     split::for_outer_loops(parallel, &mut |stmt, counted| {
-        let iterations = edit::product(nests::rectangle(counted).into_iter().map(|it| it.trips().max(Expr::i64(0))));
+        let iterations = nests::iterations(&nests::rectangle(counted));
         let is_long = match memory::is_fixed(&iterations, &unknown) {
             true => roots::without_traps(iterations).compare(BinaryOp::Ge, NOTABLE_ITERATIONS),
             false => Expr::bool(true),

@@ -151,8 +151,9 @@ impl Search<'_> {
     fn stands_for(&self, value: &Expr, place: &Expr) -> bool {
         let ExprKind::Cast(inner) = &value.kind else { return value == place };
         let is_kept = match (&place.ty, &value.ty) {
-            (Type::Int { bytes: from, .. }, Type::Float { bytes: to }) => from < to || !self.is_exact,
-            (Type::Float { bytes: from }, Type::Float { bytes: to }) => from < to || !self.is_exact,
+            (Type::Int { bytes: from, .. } | Type::Float { bytes: from }, Type::Float { bytes: to }) => {
+                from < to || !self.is_exact
+            }
             (Type::Int { bytes: from, signed }, Type::Int { bytes: to, signed: stays_signed }) => {
                 from < to && signed <= stays_signed
             }

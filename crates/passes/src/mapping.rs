@@ -152,7 +152,7 @@ impl Mapper<'_, '_> {
         }
         let keeps_order = !may_reorder || directive_of(head).reductions.iter().any(|it| it.op == ReductionOp::Last);
         let fastest = if keeps_order { band.len() - 1 } else { coalescing::fastest(&band) };
-        let iterations = edit::product(band.iter().map(|counted| counted.trips().max(Expr::i64(0))));
+        let iterations = nests::iterations(&band);
         let is_short = iterations.as_int().map_or(self.expects_few, |iterations| iterations < FEW_ITERATIONS);
         let may_deepen = taken.is_none()
             && self.is_free

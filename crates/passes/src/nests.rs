@@ -140,6 +140,11 @@ pub fn rectangle(head: &Loop) -> Vec<&Loop> {
     std::iter::successors(Some(head), |outer| tight_inner(outer, &varying).filter(joins)).collect()
 }
 
+/// Of a [`rectangle`], or of its outer loops.
+pub fn iterations(band: &[&Loop]) -> Expr {
+    edit::product(band.iter().map(|counted| counted.trips().max(Expr::i64(0))))
+}
+
 /// Moves a declaration that stands between two loops into the inner one, if each iteration can make it anew.
 pub fn tighten(block: &mut [Stmt]) {
     walk_stmts_mut(block, &mut |stmt| {

@@ -93,18 +93,17 @@ fn nest(builder: &mut Builder, mut counted: Loop, depth: u32, parts: &[Parts], s
 /// fear that each store changes them.
 fn load_rows(builder: &mut Builder, counted: &mut Loop) -> Block {
     let mut code = Block::new();
+    let may_store_pointer = |it: &memory::Reference| it.writes() && !it.place.ty.is_int() && !it.place.ty.is_float();
+    if Footprint::of(&counted.body).references.iter().any(may_store_pointer) {
+        return code;
+    }
+    let varying = &usage::varying(&counted.body) | &usage::Vars::from([counted.var]);
     loop {
-        let varying = &usage::varying(&counted.body) | &usage::Vars::from([counted.var]);
         let footprint = Footprint::of(&counted.body);
-        let may_store_pointer =
-            |it: &memory::Reference| it.writes() && !it.place.ty.is_int() && !it.place.ty.is_float();
         let is_row = |it: &&memory::Reference| {
             it.place.ty.is_pointer() && it.guards.is_empty() && memory::is_fixed(&it.place.clone().address(), &varying)
         };
         let Some(row) = footprint.references.iter().find(is_row).map(|it| it.place.clone()) else { return code };
-        if footprint.references.iter().any(may_store_pointer) {
-            return code;
-        }
         let loaded = builder.bind(&mut code, "", row.clone());
         edit::replace(&mut counted.body, &row, &loaded);
     }

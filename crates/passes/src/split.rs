@@ -69,7 +69,7 @@ pub fn split(
     let mut fetched = Vars::new();
     if kind == ComputeKind::Kernels {
         expose_inner_loops(function, body);
-        fetched = exits::name_conditions(function, body);
+        fetched = exits::copy_conditions(function, body);
     }
     name_conditions(function, body, versions);
     let mut splitter = Splitter { kind, on_device: on_device.clone(), fetched: &fetched, span };

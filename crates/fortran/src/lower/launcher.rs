@@ -63,24 +63,20 @@ impl Body<'_, '_> {
         Ok(value)
     }
 
-    /// Tells the passes what the language and the rest of the unit promise of the variables of a compute construct.
-    pub(super) fn note_promises(&mut self, construct: &Statement) {
+    /// Tells the passes what the language and the rest of the unit say of the variables of a compute construct.
+    /// Around `target`, tasks may run in another order than the text's, so it gets no promises.
+    pub(super) fn note_fates(&mut self, construct: &Statement, is_target: bool) {
         let captured: Vec<Var> = self.captures.addresses.keys().cloned().collect();
         for var in &captured {
-            let fate = self.program.fate_after(construct, self.scope, var);
-            // A final procedure may read a record.
-            let is_dead = !matches!(var.ty, Type::Derived(_)) && fate == Fate::Dead;
-            let is_unaliased = var.shape != Shape::Scalar && self.program.is_unaliased(var, self.scope, &captured);
+            let (fate, is_scalar) = (self.program.fate_after(construct, self.scope, var), var.shape == Shape::Scalar);
+            let is_callers = var.storage == Storage::Dummy && !var.attributes.value;
             let capture = &mut self.captures.list[self.captures.addresses[var]];
-            (capture.is_dead_after, capture.is_unaliased) = (is_dead, is_unaliased);
-        }
-    }
-
-    /// Marks the scalars that the host is seen to read after the construct, or that a caller may.
-    pub(super) fn note_readers(&mut self, construct: &Statement) {
-        for (var, &index) in self.captures.addresses.iter().filter(|(var, _)| var.shape == Shape::Scalar) {
-            self.captures.list[index].is_read_after = var.storage == Storage::Dummy && !var.attributes.value
-                || matches!(self.program.fate_after(construct, self.scope, var), Fate::Read(_));
+            capture.is_read_after = is_scalar && (is_callers || matches!(fate, Fate::Read(_)));
+            if !is_target {
+                // A final procedure may read a record.
+                capture.is_dead_after = !matches!(var.ty, Type::Derived(_)) && fate == Fate::Dead;
+                capture.is_unaliased = !is_scalar && self.program.is_unaliased(var, self.scope, &captured);
+            }
         }
     }
 
