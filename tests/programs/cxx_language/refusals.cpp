@@ -44,7 +44,7 @@ template void add(int *, int, double);
 
 struct Hidden {
   int value;
-  template <class T = int> Hidden() : value(1) {}
+  template <class T = int> Hidden(T start = 1) : value(start) {}
 };
 struct Outer { Hidden hidden; };
 struct Pair { Pair(int, int); Pair(double, double); };

@@ -252,15 +252,15 @@ impl<'a> Type<'a> {
 }
 
 impl TranslationUnit {
-    /// The functions that call `name`, with the instances of templates, which no walk of the tree shows.
-    pub fn callers(&self, name: &'static std::ffi::CStr) -> Vec<Cursor<'_>> {
-        struct Search(&'static std::ffi::CStr, Vec<CXCursor>);
+    /// The functions that refer to `name`, or to anything, with the instances of templates, which no walk of the tree shows.
+    pub fn users(&self, name: Option<&'static std::ffi::CStr>) -> Vec<Cursor<'_>> {
+        struct Search(Option<&'static std::ffi::CStr>, Vec<CXCursor>);
         extern "C" fn note(search: CXClientData, reference: *const CXIdxEntityRefInfo) {
             // SAFETY: `search` is the value below, and libclang's records last for this call. Null is tested for.
             unsafe {
                 let (Search(wanted, found), reference) = (&mut *search.cast::<Search>(), &*reference);
                 let name = reference.referencedEntity.as_ref().map_or(ptr::null(), |entity| entity.name);
-                if !name.is_null() && std::ffi::CStr::from_ptr(name) == *wanted {
+                if wanted.is_none_or(|wanted| !name.is_null() && std::ffi::CStr::from_ptr(name) == wanted) {
                     found.extend(reference.container.as_ref().map(|container| container.cursor));
                 }
             }

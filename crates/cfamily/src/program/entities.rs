@@ -3,7 +3,7 @@
 use gangway_directives::Routine;
 
 use super::Program;
-use crate::clang::{Cursor, Kind, TranslationUnit};
+use crate::clang::{Cursor, Kind, TranslationUnit, Type};
 use crate::lines::Line;
 use crate::pragma::Directive;
 
@@ -44,7 +44,7 @@ impl<'a> Program<'a> {
         if self.is_cxx
             && self.written.iter().any(|node| self.has_directives(*node) && has_templates(*node, is_dependent(*node)))
         {
-            for function in parsed.callers(c"__gangway") {
+            for function in parsed.users(Some(c"__gangway")) {
                 let is_plain_lambda =
                     function.parent().is_some_and(Cursor::is_closure) && function.template_arguments().is_empty();
                 let is_new = function.template().is_some() && !is_plain_lambda && !definitions.contains(&function);
@@ -57,6 +57,16 @@ impl<'a> Program<'a> {
     /// A friend that a class template defines belongs to the namespace, but is a template all the same.
     fn is_in_template(&self, node: Cursor) -> bool {
         node.lexical_parent().is_some_and(|parent| parent.kind() == Kind::ClassTemplate)
+    }
+
+    /// The instance of a constructor template that makes a `class` from nothing.
+    pub fn templated_default_constructor(&self, class: Type<'a>) -> Option<Cursor<'a>> {
+        let is_own = |it: &Cursor<'a>| it.is_constructor() && it.parent() == class.tag().and_then(Cursor::definition);
+        self.parsed
+            .users(None)
+            .into_iter()
+            .filter(is_own)
+            .find(|it| self.is_instance(*it) && it.parameters().is_empty())
     }
 
     /// Whether its code is a template's.

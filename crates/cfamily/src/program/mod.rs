@@ -20,6 +20,7 @@ pub struct Program<'a> {
     lines: &'a [Line<'a>],
     pub pragmas: &'a [Pragma],
     reading: &'a Reading,
+    parsed: &'a TranslationUnit,
     problems: Vec<Problem>,
     /// The functions, templates and variables outside functions and system headers, in their order.
     written: Vec<Cursor<'a>>,
@@ -77,6 +78,10 @@ impl<'a> Site<'a> {
         self.arguments[piece.index]
     }
 
+    pub fn values(&self) -> &[Cursor<'a>] {
+        &self.arguments
+    }
+
     /// The variable without its section.
     pub fn base(&self, variable: &Variable) -> Cursor<'a> {
         self.value(variable.base).stripped()
@@ -107,6 +112,7 @@ impl<'a> Program<'a> {
             lines,
             pragmas,
             reading,
+            parsed,
             problems: parsed.problems(),
             definitions: Vec::new(),
             functions: top_level.iter().filter_map(|node| Some((node.name(), callable(*node)?))).collect(),
@@ -310,6 +316,10 @@ impl<'a> Program<'a> {
 
     fn line_index(&self, offset: usize) -> usize {
         self.kept_line(offset).1
+    }
+
+    pub fn lines_of(&self, node: Cursor) -> &'a [Line<'a>] {
+        node.range().map_or(&[], |range| &self.lines[self.line_index(range.start)..=self.line_index(range.end)])
     }
 
     fn span_at(&self, offset: usize) -> Span {

@@ -159,7 +159,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
                         self.run_constructor(object, written, arguments)
                     }
                     None if traits::has_constructors(class) => {
-                        self.refuse(format!("the default constructor of `{}`, which is a template,", class.name()))
+                        match self.unit.program.templated_default_constructor(class) {
+                            Some(instance) => self.run_constructor(object, instance, Vec::new()),
+                            None => self
+                                .refuse(format!("the default constructor of `{}`, which is a template,", class.name())),
+                        }
                     }
                     _ => self.construct_parts(object, class, &[]),
                 }
