@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gangway_diagnostics::Diagnostics;
-use gangway_directives::{OpenMpOffload, Syntax, is_openmp_offload};
+use gangway_directives::{OpenMpOffload, Syntax, is_openmp_declaration, is_openmp_offload};
 
 use crate::Request;
 use crate::host::HostSource;
@@ -48,7 +48,7 @@ pub fn settle(
             host.replace(line.range.clone(), "");
         } else if is_omp && is_openmp_offload(line.rest, Syntax::C) {
             host.replace(line.range.clone(), "");
-            if openmp {
+            if openmp && !is_openmp_declaration(line.rest, Syntax::C) {
                 diagnostics.emit(OpenMpOffload { span: line.span });
             }
         }

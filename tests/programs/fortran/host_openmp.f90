@@ -5,6 +5,8 @@ program host_openmp
   !$ use omp_lib
   implicit none
   integer :: a(100), i, threads
+  integer, save :: for_other_builds
+  !$omp declare target(for_other_builds)
 
   a = 0
   !$omp parallel do &

@@ -22,7 +22,7 @@ pub use lower::Governed;
 pub(crate) use lower::on_device;
 pub use maps::Category;
 pub use model::*;
-pub use names::{Construct, Leaf, is_openmp_offload};
+pub use names::{Construct, Leaf, is_openmp_declaration, is_openmp_offload};
 pub use parse::parse_openmp;
 pub use privates::PrivateCopy;
 pub use routines::device_routine;

@@ -151,6 +151,13 @@ pub(crate) fn strip_end(text: Text, syntax: Syntax) -> (bool, Text) {
     (is_end, if is_end { text.after("end".len()) } else { text })
 }
 
+/// Whether such a directive only declares. A build that offloads no OpenMP loses nothing without it.
+pub fn is_openmp_declaration(text: &[u8], syntax: Syntax) -> bool {
+    let (_, named) = strip_end(Text::new(text, 0..text.len(), syntax), syntax);
+    let construct = Construct::read(named, syntax).0;
+    construct.has(Leaf::DeclareTarget) || construct.has(Leaf::EndDeclareTarget)
+}
+
 /// Whether the text after an `omp` sentinel is a directive for devices, which the host compiler must never see.
 pub fn is_openmp_offload(text: &[u8], syntax: Syntax) -> bool {
     let (_, named) = strip_end(Text::new(text, 0..text.len(), syntax), syntax);

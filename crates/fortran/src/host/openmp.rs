@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gangway_diagnostics::Diagnostics;
-use gangway_directives::OpenMpOffload;
+use gangway_directives::{OpenMpOffload, Syntax, is_openmp_declaration};
 
 use super::edits::Edits;
 use crate::prescan::{Scanned, ScannedKind, Source};
@@ -139,7 +139,8 @@ impl<'s> OpenMp<'s> {
     pub fn finish(&self, edits: &mut Edits, diagnostics: &mut Diagnostics) {
         for (directive, scanned) in self.directives.iter().zip(&self.source.openmp) {
             let is_read = self.source.is_read(scanned);
-            if directive.is_removed || is_read && self.source.is_offload(scanned) {
+            let only_declares = is_openmp_declaration(self.source.text(scanned.text.clone()), Syntax::Fortran);
+            if directive.is_removed || only_declares || is_read && self.source.is_offload(scanned) {
                 edits.drop_lines(directive.extent);
             } else if !directive.is_end && self.source.is_offload(scanned) {
                 diagnostics.emit(OpenMpOffload { span: self.source.span(directive.extent) });
