@@ -13,7 +13,7 @@ use crate::accelerator::Accelerator;
 use crate::device::Kind;
 use crate::error::{Error, Result};
 use crate::program::Origin;
-use crate::{directive, selection};
+use crate::{directive, findings, selection};
 
 /// `omp_initial_device`.
 const INITIAL_DEVICE: i64 = -1;
@@ -68,7 +68,12 @@ pub fn default_device() -> Result<i64> {
 }
 
 pub fn set_default_device(origin: Origin, number: i64) -> Result<()> {
-    let device = device(if number > device_count()? && !selection::has_gpus() { 0 } else { number })?;
+    let is_rank = selection::is_local_rank(number);
+    let device = device(if (number > device_count()? || is_rank) && !selection::has_gpus() { 0 } else { number })?;
+    if is_rank && device.kind == Kind::Host && selection::has_gpus() {
+        let advice = "use `mod(rank, omp_get_num_devices())` to share the GPUs";
+        findings::note_once(origin, format!("device {number} is the host, so this rank runs on one core; {advice}"));
+    }
     await_tasks(origin)?;
     selection::choose(origin, Some(device.kind), Some(device.number as i64))
 }

@@ -98,6 +98,11 @@ pub fn choose(origin: Origin, kind: Option<Kind>, number: Option<i64>) -> Result
     if number.is_some() { current(origin)?.device.select() } else { Ok(()) }
 }
 
+/// Whether a program that names this device is giving each MPI rank a GPU of its own.
+pub fn is_local_rank(number: i64) -> bool {
+    number > 0 && number as usize == settings().local_rank
+}
+
 /// If not, the CPU stands for whichever GPU the program chooses, as each MPI rank does by its own number.
 pub fn has_gpus() -> bool {
     default_kind().is_ok_and(|kind| kind.is_gpu())

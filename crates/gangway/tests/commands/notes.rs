@@ -30,3 +30,15 @@ fn a_long_loop_that_fails_its_test_says_so_once() {
         project.run(&format!("{device} GANGWAY_CHECK=no-slow ./a.out 1 9000")).succeeds_quietly();
     }
 }
+
+#[test]
+fn a_rank_that_numbers_its_way_onto_the_host_is_told() {
+    let source = "#include <omp.h>\nint main(void) {\n  omp_set_default_device(1);\n#pragma omp target\n  ;\n}\n";
+    let project = Project::new(&[("rank.c", source)]);
+    project.run("gwcc -mp=emu,multicore rank.c").succeeds_quietly();
+    let run =
+        |variables: &str| project.run(&format!("OMPI_COMM_WORLD_LOCAL_RANK=1 GANGWAY_NOTIFY=1 {variables} ./a.out"));
+    run("ACC_DEVICE_TYPE=emu").succeeds().says("device 1 is the host");
+    run("ACC_DEVICE_TYPE=emu GANGWAY_EMU_DEVICES=2").succeeds().says("device=emu").never_says("note");
+    run("ACC_DEVICE_TYPE=multicore").succeeds().says("device=multicore").never_says("note");
+}
