@@ -36,6 +36,10 @@ c_functions! {
     /// `purpose` names what it is for, in the message if it cannot be had.
     fn gw_region_scratch(region: *mut Region, bytes: i64, purpose: *const c_char) -> *mut c_void;
 
+    /// Gives 1 if the region's next launch should take its gangs from last to first, which it then must. A kernel that
+    /// starts where the one before it ended finds some of its data in the cache.
+    fn gw_region_turn(region: *mut Region) -> u32;
+
     /// Launches a kernel, after those that the region has launched. The arguments need not outlive the call.
     fn gw_region_launch(
         region: *mut Region,
@@ -51,6 +55,11 @@ c_functions! {
 
     /// Unmaps the construct's data and, unless it is asynchronous, waits for it.
     fn gw_region_end(region: *mut Region) -> ();
+
+    /// The host's code between these two does nothing that could tell whether its compute constructs have finished, so
+    /// the wait at the end of each may be put off until the second. They nest. `guard` is not used: it lets C name the second in a `cleanup` attribute.
+    fn gw_series_begin() -> ();
+    fn gw_series_end(guard: *mut c_void) -> ();
 
     /// Prints `gangway: note: FILE:LINE: MESSAGE`, once for each site.
     fn gw_note(site: *const Site, message: *const c_char) -> ();

@@ -67,7 +67,8 @@ c_structs! {
     }
 
     struct Kernel = "gw_kernel" {
-        /// Its name in the images. It takes one parameter, a struct.
+        /// Its name in the images. It takes a struct, and may take a second: an address, and a word that it first
+        /// stores there, unless the address is null.
         name: *const c_char,
         /// `KernelFlag` bits.
         flags: u32,

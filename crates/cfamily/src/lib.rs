@@ -14,6 +14,7 @@ mod neighbours;
 mod pragma;
 mod program;
 mod reading;
+mod series;
 mod walk;
 
 use std::ffi::OsString;
@@ -99,6 +100,9 @@ fn read(request: &Request, always: bool, diagnostics: &mut Diagnostics) -> Resul
             (Some(parsed), _) => {
                 let program = Program::new(&lines, &pragmas, &reading, &parsed, diagnostics);
                 taken = walk::lower_file(&mut Unit::new(&program, &mut module, &mut host, diagnostics));
+                if !taken.is_empty() {
+                    series::mark(&program, request.openmp, &mut host);
+                }
             }
             (None, Some(line)) => diagnostics
                 .emit(errors::UnreadableCode { span: line.span, reason: "libclang failed on this file".into() }),

@@ -42,6 +42,11 @@ impl Line<'_> {
         self.is_directive && (self.kind == LineKind::Acc || is_openmp_offload(self.rest, Syntax::C))
     }
 
+    /// Whether it is a pragma that gcc acts on, and that Gangway does not read.
+    pub fn is_for_gcc(&self, openmp: bool) -> bool {
+        self.kind == LineKind::OtherPragma || self.kind == LineKind::Omp && openmp && !self.is_directive
+    }
+
     pub fn is_blank(&self) -> bool {
         matches!(self.kind, LineKind::Marker(_) | LineKind::Macro) || self.bytes.trim_ascii().is_empty()
     }

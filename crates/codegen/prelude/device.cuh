@@ -23,6 +23,16 @@ GW_INLINE bool gw_on_device(int type) {
 /* Unlike a trap, a failed assertion gets its message out. */
 #define gw_stop(file, line, reason) __assertfail(reason, file, line, "", 1)
 
+/* Nothing on the device can be read after a fault, so a kernel that no one waits for tells the host that it has begun. */
+struct gw_mark {
+  volatile unsigned long *address;
+  unsigned long value;
+};
+
+GW_INLINE void gw_leave_mark(gw_mark mark) {
+  if (mark.address && (blockIdx.x | threadIdx.x | threadIdx.y) == 0) *mark.address = mark.value;
+}
+
 /* Atomics */
 
 template <int Bytes> struct gw_word { typedef unsigned type; };

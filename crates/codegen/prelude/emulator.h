@@ -72,5 +72,5 @@ template <class T> static inline T atomicCAS(T *at, T expected, T value) {
 #define GW_EMU_ENTRY(entry, kernel)                                                                             \
   extern "C" __attribute__((visibility("hidden"))) void entry(const void *arguments, const gw_emu_thread *self) { \
     gw_self = self;                                                                                             \
-    kernel(*(const kernel##_arguments *)arguments);                                                             \
+    kernel(*(const kernel##_arguments *)arguments, {});                                                         \
   }

@@ -2,6 +2,8 @@
 
 #define GW_INLINE static inline __attribute__((always_inline))
 #define bool _Bool
+/* A launcher's time goes into the runtime, so gcc's would be wasted on it. */
+#define GW_LAUNCHER __attribute__((visibility("hidden"), optimize("Og")))
 
 /* A launcher may follow a chain of members from an absent variable: null stays null, and reads as zero. */
 GW_INLINE void *gw_step(const void *from, long bytes) { return from ? (char *)from + bytes : 0; }
@@ -43,4 +45,11 @@ GW_INLINE bool gw_finish(unsigned *finished, long gangs) {
 #else
 #define GW_WIDE_VERSIONS(kernel)
 #define GW_WIDE_ENTRIES(kernel)
+#endif
+
+/* The runtime finds launches that repeat by the bytes of their arguments. */
+#if __GNUC__ >= 11
+#define gw_clear_padding __builtin_clear_padding
+#else
+#define gw_clear_padding (void)
 #endif

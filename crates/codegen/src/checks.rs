@@ -1,7 +1,7 @@
 //! The checks that kernels may be printed with. `prelude/checks.h` defines what they call.
 
 use gangway_abi::Touch;
-use gangway_ir::{Access, Expr, ExprKind, Notation, Space, Stmt, StmtKind, Type, VarId, any_stmt};
+use gangway_ir::{Access, Expr, ExprKind, FunctionKind, Notation, Space, Stmt, StmtKind, Type, VarId, any_stmt};
 
 use crate::names::quoted;
 use crate::printer::{Place, Printer};
@@ -23,8 +23,11 @@ impl Printer<'_> {
 
     /// The element's offset from the base, with each index checked against the bounds that are known.
     pub fn checked_offset(&mut self, access: &Access) -> Expr {
+        let is_small = matches!(&self.current().kind, FunctionKind::Kernel(kernel)
+            if access.base.as_var().is_some_and(|base| kernel.small.contains(&base)));
+        let ty = if is_small { Type::I32 } else { Type::I64 };
         if !self.has(Checks::Subscripts) {
-            return access.offset();
+            return access.offset_in(&ty);
         }
         let (mut checked, rank) = (access.clone(), access.subscripts.len());
         for (position, subscript) in checked.subscripts.iter_mut().enumerate() {
@@ -36,7 +39,7 @@ impl Printer<'_> {
             let text = format!("gw_index({bounds}, {}, {dimension})", self.whereabouts(access, &access.base));
             subscript.index = self.verbatim(text, Type::I64);
         }
-        checked.offset()
+        checked.offset_in(&ty)
     }
 
     /// Whether reads and writes of the place go through [`Self::watched_read`] and its like.

@@ -37,7 +37,8 @@ fn kernels_text(module: &Verified, unit: &str, checks: Checks, marks_lines: bool
         printer.line("");
         printer.argument_struct(id, kernel);
         let bounds = kernel.most_threads;
-        let head = format!("GW_KERNEL void __launch_bounds__({bounds}) {name}(const {name}_arguments arguments)");
+        let parameters = format!("const {name}_arguments arguments, const gw_mark mark");
+        let head = format!("GW_KERNEL void __launch_bounds__({bounds}) {name}({parameters})");
         printer.gpu_kernel(&head, kernel);
     }
     let title = format!("/* The GPU kernels of unit {unit}. */\n");

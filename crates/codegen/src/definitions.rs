@@ -35,9 +35,10 @@ impl<'a> Printer<'a> {
         self.line("};");
     }
 
-    /// Follows [`Self::argument_struct`]. The head's parameter is named `arguments`.
+    /// Follows [`Self::argument_struct`]. The head's parameters are named `arguments` and `mark`.
     pub fn gpu_kernel(&mut self, head: &str, kernel: &Kernel) {
         self.line(format!("{head} {{"));
+        self.line("gw_leave_mark(mark);");
         for &param in &kernel.params {
             let line = format!("{} = arguments.{};", self.parameter(param, kernel), self.var(param));
             self.line(line);

@@ -221,6 +221,7 @@ impl<'a> Printer<'a> {
             Builtin::IsGpu => return ("(bool)region.is_gpu".into(), Binding::Prefix),
             Builtin::Processors => return ("(long)region.processors".into(), Binding::Prefix),
             Builtin::ScratchBudget => return ("region.scratch_budget".into(), Binding::Atom),
+            Builtin::TurnsBack => return ("(bool)gw_region_turn(&region)".into(), Binding::Prefix),
             Builtin::FinishedCounter => return ("region.finished".into(), Binding::Atom),
         };
         match self.place {

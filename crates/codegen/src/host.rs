@@ -9,6 +9,7 @@ use gangway_ir::*;
 use crate::checks::Checks;
 use crate::cuda::emulator_entry;
 use crate::definitions::device_types;
+use crate::images;
 use crate::names::quoted;
 use crate::printer::{Place, Printer};
 
@@ -18,7 +19,8 @@ pub struct Build<'a> {
     pub source: &'a Path,
     /// [`Target`] bits.
     pub targets: u32,
-    pub cuda: Option<Cuda<'a>>,
+    /// Whether the object also has an [`images_text`](crate::images_text).
+    pub has_images: bool,
     pub probes: Probes,
 }
 
@@ -43,19 +45,6 @@ impl Probes {
         let flags = [(self.check, ModuleFlag::Check), (self.time, ModuleFlag::Time)];
         flags.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag as u32).sum()
     }
-}
-
-pub struct Cuda<'a> {
-    pub text: &'a str,
-    pub options: &'a str,
-    pub images: &'a [Image],
-}
-
-/// What NVRTC made of the text.
-pub struct Image {
-    pub capability: u32,
-    pub is_ptx: bool,
-    pub bytes: Vec<u8>,
 }
 
 /// In the order of the runtime's table.
@@ -129,7 +118,7 @@ impl Printer<'_> {
             let FunctionKind::Launcher { symbol, captures, .. } = &function.kind else { continue };
             self.enter(function);
             self.line("");
-            self.line(format!("__attribute__((visibility(\"hidden\"))) void {symbol}(long *frame) {{"));
+            self.line(format!("GW_LAUNCHER void {symbol}(long *frame) {{"));
             for (word, capture) in captures.iter().enumerate() {
                 let ty = self.ty(&function.vars[capture.var].ty);
                 let line = format!("{} = ({ty})frame[{word}];", self.declaration(capture.var));
@@ -157,20 +146,13 @@ impl Printer<'_> {
         if self.module.functions.iter().any(|(_, function)| function.kind == FunctionKind::Startup) {
             members.push(".startup = startup".into());
         }
-        if let Some(Cuda { text, options, images }) = &build.cuda {
-            let rows: Vec<String> = images.iter().enumerate().map(|(index, image)| self.image(index, image)).collect();
-            self.table("static const struct gw_image images[]", &rows);
-            members.push(format!(".images = images, .image_count = {}", images.len()));
-            members.push(format!(".cuda_options = {}, .cuda_text = {}", quoted(options), quoted(text)));
-        }
         self.table("static struct gw_module module", &members);
+        let (head, filler) = images::filler(build.unit);
+        let filling = if build.has_images { format!("{filler}(&module); ") } else { String::new() };
+        self.line(head + ";");
         // Before the user's own constructors, which may use a device.
-        self.line("__attribute__((constructor(101))) static void enrol(void) { gw_register(&module); }");
-    }
-
-    /// A string literal, which gcc reads far faster than a list of numbers.
-    fn image(&mut self, index: usize, Image { capability, is_ptx, bytes }: &Image) -> String {
-        self.line(format!("static const char image{index}[] __attribute__((aligned(64))) = {};", quoted(bytes)));
-        format!("{{{capability}, {}, image{index}, {}}}", u32::from(*is_ptx), bytes.len())
+        self.line(format!(
+            "__attribute__((constructor(101))) static void enrol(void) {{ {filling}gw_register(&module); }}"
+        ));
     }
 }

@@ -82,6 +82,7 @@ impl Printer<'_> {
         self.line("{");
         self.line(format!("struct gw_shape shape = {{{shape}}};"));
         self.line(format!("struct {name}_arguments arguments = {{{arguments}}};"));
+        self.line("gw_clear_padding(&arguments);");
         self.line(format!(
             "gw_region_launch(&region, {site}, &kernels[{index}], &shape, &arguments, sizeof arguments);"
         ));

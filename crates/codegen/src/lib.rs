@@ -9,6 +9,7 @@ mod cuda;
 mod definitions;
 mod expr;
 mod host;
+mod images;
 mod launcher;
 mod math;
 mod names;
@@ -16,7 +17,8 @@ mod printer;
 mod stmt;
 
 pub use cuda::{cuda_text, emulator_text, gpu_kernel_list};
-pub use host::{Build, Cuda, Image, Probes, host_text};
+pub use host::{Build, Probes, host_text};
+pub use images::{Cuda, Image, images_text};
 
 /// What gcc needs to compile [`host_text`]. The result needs `-lm`.
 pub const HOST_FLAGS: &[&str] =

@@ -1,8 +1,7 @@
 //! Memory, streams and kernels on one GPU.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_int, c_uint, c_void};
-use std::ptr::null_mut;
+use std::ffi::{CStr, c_int, c_uint};
 use std::time::Duration;
 
 use crate::driver::{CallError, Driver, NOT_READY, OUT_OF_MEMORY, call};
@@ -22,7 +21,7 @@ const MAX_PITCH: usize = i32::MAX as usize;
 
 /// A `CUstream`. Zero is the default stream, which CUDA's libraries use too.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stream(pub usize);
 
 #[repr(transparent)]
@@ -34,7 +33,7 @@ pub struct Event(usize);
 pub struct Module(usize);
 
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub struct Function(usize);
 
 /// What the driver knows of an address.
@@ -101,7 +100,7 @@ impl Rectangle {
 ///
 /// Every method makes it current first: any thread may call, and the program may have changed GPU through CUDA.
 pub struct Context {
-    driver: &'static Driver,
+    pub(crate) driver: &'static Driver,
     handle: usize,
 }
 
@@ -271,27 +270,6 @@ impl Context {
         // SAFETY: modules are never unloaded, and the name is terminated.
         unsafe { call!(self.driver, cuModuleGetFunction(&mut function, module, name.as_ptr())) }?;
         Ok(function)
-    }
-
-    /// # Safety
-    /// The stream is live. The kernel has one parameter, and `parameter` points to a value fit for it.
-    #[inline]
-    pub unsafe fn launch(
-        &self,
-        function: Function,
-        grid: [u32; 3],
-        block: [u32; 3],
-        parameter: *const c_void,
-        stream: Stream,
-    ) -> Result<(), CallError> {
-        self.make_current()?;
-        let ([gx, gy, gz], [bx, by, bz]) = (grid, block);
-        let mut parameters = [parameter.cast_mut()];
-        let parameters = parameters.as_mut_ptr();
-        // SAFETY: the caller's promise. The driver copies the parameter before it returns.
-        unsafe {
-            call!(self.driver, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, 0, stream, parameters, null_mut()))
-        }
     }
 
     /// A stream that runs beside the default one. It is never destroyed.

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use crate::Version;
 use crate::context::{Event, Function, Memcpy2D, Module, Stream};
+use crate::launch::{Graph, KernelNode};
 use crate::symbols::function_table;
 
 pub(crate) type Status = c_int;
@@ -53,6 +54,11 @@ function_table! {
         fn cuLaunchKernel(
             Function, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Stream, *mut *mut c_void, *mut *mut c_void
         ) -> Status;
+        fn cuGraphCreate(*mut usize, c_uint) -> Status;
+        fn cuGraphAddKernelNode(*mut usize, usize, *const usize, usize, *const KernelNode) -> Status;
+        fn cuGraphInstantiate_v2(*mut Graph, usize, *mut usize, *mut c_char, usize) -> Status;
+        fn cuGraphDestroy(usize) -> Status;
+        fn cuGraphLaunch(Graph, Stream) -> Status;
         fn cuStreamCreate(*mut Stream, c_uint) -> Status;
         fn cuStreamSynchronize(Stream) -> Status;
         fn cuStreamQuery(Stream) -> Status;

@@ -2,6 +2,7 @@
 
 mod context;
 mod driver;
+mod launch;
 mod locate;
 mod nvrtc;
 mod nvtx;
@@ -9,6 +10,7 @@ mod symbols;
 
 pub use context::{Context, Event, Function, Memory, Module, Rectangle, Stream};
 pub use driver::{CallError, DeviceProperties, Driver, DriverMissing};
+pub use launch::{Call, Graph};
 pub use locate::data_folder;
 pub use nvrtc::{CompileError, Compiled, Nvrtc, NvrtcMissing};
 pub use nvtx::Nvtx;

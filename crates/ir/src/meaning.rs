@@ -5,8 +5,14 @@ use crate::{Access, BinaryOp, Expr, ExprKind, Loop, MathFn, ReductionOp, Type};
 impl Access {
     /// How many elements lie between the base and this one.
     pub fn offset(&self) -> Expr {
-        let terms = self.subscripts.iter().map(|at| (at.index.clone() - at.lower.clone()) * at.stride.clone());
-        terms.fold(Expr::i64(0), |sum, term| sum + term)
+        self.offset_in(&Type::I64)
+    }
+
+    /// The same, computed in an integer type that it is known to fit.
+    pub fn offset_in(&self, ty: &Type) -> Expr {
+        let part = |value: &Expr| value.clone().cast(ty.clone());
+        let terms = self.subscripts.iter().map(|at| (part(&at.index) - part(&at.lower)) * part(&at.stride));
+        terms.fold(Expr::int(0, ty.clone()), |sum, term| sum + term)
     }
 }
 

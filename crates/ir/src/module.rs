@@ -144,6 +144,8 @@ pub struct Kernel {
     pub most_threads: u32,
     /// Parameters that point to memory which nothing changes but through them, and between no barriers.
     pub unaliased: Vec<VarId>,
+    /// Parameters that point to arrays whose indices and offsets all fit 32 bits.
+    pub small: Vec<VarId>,
 }
 
 /// One word that the host source hands to a launcher.

@@ -70,12 +70,14 @@ pub enum Builtin {
     Processors,
     ScratchBudget,
     FinishedCounter,
+    /// In a `Region`: whether the next launch should take its gangs from last to first. Asking promises to obey.
+    TurnsBack,
 }
 
 impl Builtin {
     pub fn ty(self) -> Type {
         match self {
-            Self::IsGpu => Type::Bool,
+            Self::IsGpu | Self::TurnsBack => Type::Bool,
             Self::FinishedCounter => Type::U32.pointer_to(),
             _ => Type::I64,
         }

@@ -16,6 +16,13 @@ pub struct Accumulator {
     pub owner: Option<Team>,
 }
 
+impl Accumulator {
+    /// Whether its completion ends in one statement, which alone touches the place.
+    pub fn is_scalar(&self) -> bool {
+        self.reduction.count.is_none() && !matches!(self.part.ty, Type::Record(_))
+    }
+}
+
 pub fn thread_in(team: Option<Team>) -> (Expr, Expr) {
     let [lane, lanes, worker, workers] =
         [Builtin::Lane, Builtin::Lanes, Builtin::Worker, Builtin::Workers].map(Expr::from);

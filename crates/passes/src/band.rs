@@ -6,7 +6,7 @@ use crate::builder::Builder;
 use crate::{edit, memory};
 
 /// Below this, a number times a reciprocal of 32 bits gives the exact quotient.
-const SMALL_COUNT: i64 = 1 << 31;
+pub const SMALL_COUNT: i64 = 1 << 31;
 
 pub struct Band {
     pub directive: LoopDirective,
@@ -17,6 +17,8 @@ pub struct Band {
     /// What the host takes them to be.
     estimates: Vec<Option<Expr>>,
     pub total: Expr,
+    /// The launcher has made sure that the total is below [`SMALL_COUNT`].
+    pub is_small: bool,
     pub body: Block,
     pub span: Span,
 }
@@ -45,11 +47,36 @@ impl Band {
             loops.push(Loop { mode: LoopMode::Plain, ..*counted });
         }
         let total = builder.hold(before, edit::product(trips.clone()));
-        Self { directive, loops, trips, estimates, total, body, span }
+        Self { directive, loops, trips, estimates, total, is_small: false, body, span }
     }
 
     pub fn estimated_total(&self) -> Option<Expr> {
         self.estimates.iter().cloned().collect::<Option<Vec<_>>>().map(edit::product)
+    }
+
+    pub fn estimated_trips(&self, at: usize) -> Expr {
+        self.estimates[at].clone().unwrap_or(Expr::i64(0))
+    }
+
+    /// Whether the estimates are exact.
+    pub fn is_known_to_host(&self, builder: &Builder) -> bool {
+        self.trips.iter().all(|trips| builder.is_on_host(trips))
+    }
+
+    /// Replaces the loop at `at` by one that counts to `change(trips)`, and returns its variable.
+    pub fn renumber(
+        &mut self,
+        builder: &mut Builder,
+        at: usize,
+        change: impl Fn(Expr) -> Expr,
+        before: &mut Block,
+    ) -> Expr {
+        let index = builder.add_var("", Type::I64);
+        self.trips[at] = builder.hold(before, change(self.trips[at].clone()));
+        self.estimates[at] = self.estimates[at].take().map(change);
+        self.loops[at] = Loop::counting(edit::var_of(&index), self.trips[at].clone(), Block::new());
+        self.total = builder.hold(before, edit::product(self.trips.clone()));
+        index
     }
 
     /// The number of the current iteration, from the loops' variables.
@@ -91,7 +118,8 @@ impl Band {
             ((scale - Expr::int(1, Type::U64)) / unsigned(divisor.clone()) + Expr::int(1, Type::U64)).cast(Type::U32),
         );
         let is_expected = Expr::binary(BinaryOp::Eq, self.trips[at].clone(), divisor);
-        let fits = builder.hold(before, is_expected.and(self.total.clone().compare(BinaryOp::Lt, SMALL_COUNT)));
+        let fits = is_expected.and(self.total.clone().compare(BinaryOp::Lt, SMALL_COUNT));
+        let fits = if self.is_small { Expr::bool(true) } else { builder.hold(before, fits) };
         let wide = unsigned(number.cast(Type::U32)) * unsigned(reciprocal);
         Expr::select(fits, Expr::binary(BinaryOp::ShiftRight, wide, shift).cast(Type::I64), exact)
     }

@@ -6,6 +6,7 @@ use gangway_ir::*;
 
 use crate::accumulate::Accumulator;
 use crate::context::Context;
+use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{edit, memory, roots};
 
@@ -23,6 +24,8 @@ pub struct Plan {
     pub hints: BTreeMap<VarId, Expr>,
     /// For the host: when the outer loop has so few iterations that a GPU needs another plan.
     pub few_if: Option<Expr>,
+    /// It has one nest, and any thread may run any iteration.
+    pub is_free: bool,
 }
 
 pub struct Builder<'c, 'a> {
@@ -145,4 +148,5 @@ pub struct Lowered {
     pub body: Block,
     pub shape: Shape,
     pub most_threads: u32,
+    pub tuning: Option<Tuning>,
 }

@@ -13,10 +13,11 @@ use crate::inputs::{self, Inputs};
 use crate::items::{self, Cells, Extent};
 use crate::outline::{self, Kernels};
 use crate::roots::{self, Roots};
+use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{
-    Options, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize, simplify, split,
-    unroll,
+    Options, common_values, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize,
+    simplify, split, unroll,
 };
 
 pub struct Scheduler<'s, 'a> {
@@ -61,6 +62,7 @@ impl Scheduler<'_, '_> {
         }
         self.launch_kernels(&mut body, &Construct { compute: &compute, cells, versions, demoted, is_split, span });
         split::lift_scratch(&mut body);
+        common_values::name_common_values(&mut self.cx, &mut body, &inputs.shared, span);
         nests::declare_variables(&mut body);
         region.append(&mut body);
 
@@ -107,6 +109,9 @@ impl Scheduler<'_, '_> {
             return self.outline(plan, Processor::Cpu, cells);
         }
         let mut on_gpu = self.outline(plan.clone(), Processor::Gpu, cells);
+        if let Some((requirement, tuned)) = self.tuned(&plan, cells) {
+            on_gpu = edit::branch(requirement, tuned, on_gpu, *span);
+        }
         if let Some(is_short) = plan.few_if.clone() {
             self.cx.diagnostics.remark(
                 plan.span,
@@ -125,9 +130,22 @@ impl Scheduler<'_, '_> {
     fn outline(&mut self, plan: Plan, processor: Processor, cells: &Cells) -> Block {
         let is_gpu = processor == Processor::Gpu;
         let lowered =
-            if is_gpu { gpu::lower(&mut self.cx, plan.clone()) } else { cpu::lower(&mut self.cx, plan.clone()) };
+            if is_gpu { gpu::lower(&mut self.cx, plan.clone(), None) } else { cpu::lower(&mut self.cx, plan.clone()) };
         report::remark_on_loops(&mut self.cx, &plan, &lowered.shape, is_gpu);
         outline::outline(self.cx.function, self.kernels, lowered, processor, &cells.unaliased, plan.span)
+    }
+
+    /// The launch of a faster version, and when it may run.
+    fn tuned(&mut self, plan: &Plan, cells: &Cells) -> Option<(Expr, Block)> {
+        let tuning = Tuning::of(plan, &cells.unaliased)?;
+        let lowered = self.quietly(|this| gpu::lower(&mut this.cx, plan.clone(), Some(tuning)));
+        let tuning = lowered.tuning.as_ref()?;
+        let requirement = Some(tuning.requirement.clone()).filter(|it| it.as_int() != Some(0))?;
+        let remark = tuning.remark(|var| self.cx.words(&self.cx.read(var)))?;
+        self.cx.diagnostics.remark(plan.span, remark);
+        let launch =
+            outline::outline(self.cx.function, self.kernels, lowered, Processor::Gpu, &cells.unaliased, plan.span);
+        Some((requirement, launch))
     }
 
     /// For a second version of code that the report has described.

@@ -40,7 +40,7 @@ pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
         body.append(&mut builder.when_last(last));
     }
     layout.apply(&mut builder, &mut body, &shape);
-    Lowered { host: builder.host, body, shape, most_threads: 1 }
+    Lowered { host: builder.host, body, shape, most_threads: 1, tuning: None }
 }
 
 impl Cpu<'_, '_> {

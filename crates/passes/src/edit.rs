@@ -51,6 +51,12 @@ pub fn repeat(
     Loop::counting(var, count, body(function, index)).at(span)
 }
 
+/// Keeps the compiler from unrolling a loop.
+pub fn rolled(mut stmt: Stmt) -> Stmt {
+    as_loop_mut(&mut stmt).expect("only a loop is rolled").mode = LoopMode::Rolled;
+    stmt
+}
+
 pub fn element(array: &Expr, index: Expr, span: Span) -> Expr {
     array.clone().element(vec![Subscript::unbounded(index)], span)
 }

@@ -8,6 +8,7 @@ use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
 use crate::lockstep::Pending;
+use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{edit, storage};
 
@@ -20,6 +21,9 @@ const NESTED_THREADS: i64 = 128;
 /// How many threads a multiprocessor can hold at once.
 const RESIDENT_THREADS: i64 = 2048;
 
+/// With more gangs than this for each multiprocessor, the last start long after the first.
+const SWEEP_GANGS: i64 = 16;
+
 pub struct Gpu<'c, 'a> {
     pub builder: Builder<'c, 'a>,
     /// The arrays that the kernel declares.
@@ -31,15 +35,17 @@ pub struct Gpu<'c, 'a> {
     team: Option<Team>,
     /// For each gang loop, how many gangs would have one round of work.
     useful_gangs: Vec<Option<Expr>>,
+    tuning: Option<Tuning>,
 }
 
-pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
+pub fn lower(cx: &mut Context, plan: Plan, tuning: Option<Tuning>) -> Lowered {
     let bounds = storage::size_bounds(&plan);
     let (mut builder, mut body) = Builder::new(cx, plan);
     let (shape, most_threads) = gang_shape(&mut builder, &body);
     let team = (most_threads > 1).then_some(Team::Gang);
     let escaping = crate::memory::Footprint::of(&body).escaping;
-    let mut gpu = Gpu { builder, arrays: usage::arrays(&body), escaping, shape, team, useful_gangs: Vec::new() };
+    let mut gpu =
+        Gpu { builder, arrays: usage::arrays(&body), escaping, shape, team, useful_gangs: Vec::new(), tuning };
     for reduction in gpu.builder.plan.reductions.clone() {
         let (accumulator, start) = gpu.builder.gather(reduction, &mut body, Builtin::GangX.into(), team);
         gpu.finish_later(accumulator, start);
@@ -53,7 +59,8 @@ pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
     body.append(&mut gpu.finish());
     layout.apply(&mut gpu.builder, &mut body, &gpu.shape);
     use_known_sizes(&mut body, &gpu.shape);
-    Lowered { host: gpu.builder.host, body, shape: gpu.shape, most_threads: most_threads as u32 }
+    gpu.tuning.iter_mut().for_each(|tuning| tuning.narrow(&mut gpu.builder, &mut body));
+    Lowered { host: gpu.builder.host, body, shape: gpu.shape, most_threads: most_threads as u32, tuning: gpu.tuning }
 }
 
 fn use_known_sizes(body: &mut Block, shape: &Shape) {
@@ -120,7 +127,7 @@ impl Gpu<'_, '_> {
         let mut band = Band::open(&mut self.builder, head, span, &mut code);
         let levels = band.directive.levels.clone();
         let inner = body_team(&levels, team);
-        let mut completions = Block::new();
+        let (mut completions, mut folds) = (Block::new(), Block::new());
         for reduction in std::mem::take(&mut band.directive.reductions) {
             let spans_gangs = levels[0] == Gang && self.builder.is_shared_by_gangs(&reduction);
             if !spans_gangs && inner == team {
@@ -134,13 +141,18 @@ impl Gpu<'_, '_> {
                 code.append(&mut self.start(&accumulator, start));
                 completions.extend(barrier_for(&accumulator, team, span));
                 completions.append(&mut self.builder.complete(&accumulator, team));
+                // One thread then stores all the scalars, with one barrier.
+                folds.extend(completions.pop_if(|_| accumulator.is_scalar()));
             }
         }
         let mut next_round = self.between_iterations(&band.body);
-        let body = self.lockstep(std::mem::take(&mut band.body), inner, &mut next_round);
+        let mut body = self.lockstep(std::mem::take(&mut band.body), inner, &mut next_round);
+        if let Some(tuning) = self.tuning.as_mut().filter(|_| levels[0] == Gang && band.directive.gang_dimension == 1) {
+            body = tuning.tune(&mut self.builder, &mut band, body, &self.arrays, &mut code);
+        }
         let rounds = self.rounds(&band, body, team, &mut code);
         code.push(rounds);
-        code.append(&mut self.lockstep(completions, team, pending));
+        code.append(&mut self.lockstep([completions, folds].concat(), team, pending));
         code
     }
 
@@ -174,21 +186,33 @@ impl Gpu<'_, '_> {
             })
         };
         if levels[0] != Gang {
-            return iterations(&mut self.builder, own, band.total.clone(), width);
+            let rounds = iterations(&mut self.builder, own, band.total.clone(), width);
+            // A warp's rows are short, and more warps hide more than an unrolled loop would.
+            return if team == Some(Team::Worker) { edit::rolled(rounds) } else { rounds };
         }
-        let (gang, gangs) = self.builder.gang_in(*gang_dimension);
+        let (mut gang, gangs) = self.builder.gang_in(*gang_dimension);
         let chunk = gang_chunk.clone().filter(|chunk| chunk.as_int() != Some(1)).map(|chunk| chunk.max(Expr::i64(1)));
         let share = chunk.as_ref().map_or(Some(host_width), |chunk| self.builder.estimate(chunk));
         let useful = band.estimated_total().zip(share).map(|(total, share)| edit::ceiling(total, share));
-        self.useful_gangs.push(if *gang_dimension == 1 { useful } else { Some(Expr::i64(1)) });
+        self.useful_gangs.push(if *gang_dimension == 1 { useful.clone() } else { Some(Expr::i64(1)) });
+        let has_own_gangs = self.builder.finishing.is_empty() && self.builder.stated_gangs().is_none();
+        if let Some(useful) = useful.filter(|_| has_own_gangs && self.builder.plan.is_free) {
+            let is_long = Expr::binary(BinaryOp::Gt, useful, Expr::from(Builtin::Processors) * Expr::i64(SWEEP_GANGS));
+            let turns = self.builder.hold_on_host(is_long.and(Builtin::TurnsBack.into()));
+            gang = Expr::select(turns, gangs.clone() - Expr::i64(1) - gang.clone(), gang);
+        }
         match chunk {
             None => {
                 let mut rounds =
                     iterations(&mut self.builder, gang * width.clone() + own, band.total.clone(), gangs * width);
-                if self.builder.finishing.is_empty() && self.builder.stated_gangs().is_none() {
-                    edit::as_loop_mut(&mut rounds).expect("the rounds are a loop").mode = LoopMode::Rolled;
+                // Unless an arena limits the gangs, there is then one round, and nothing worth hoisting out of it.
+                if has_own_gangs
+                    && band.is_small
+                    && !storage::may_need_arena(&self.builder, std::slice::from_ref(&rounds), &self.arrays)
+                {
+                    rounds.blocks_mut().for_each(|body| body.push(edit::stmt(StmtKind::Break, band.span)));
                 }
-                rounds
+                if has_own_gangs || self.tuning.is_some() { edit::rolled(rounds) } else { rounds }
             }
             Some(chunk) => self.builder.stride(
                 gang * chunk.clone(),

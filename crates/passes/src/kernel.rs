@@ -33,7 +33,7 @@ pub fn plan(
     let span = body.last().filter(|_| is_split && compute.kind == ComputeKind::Kernels).map_or(span, |last| last.span);
     let mut hints = BTreeMap::new();
     let prologue = load_scalars(cx, &mut body, cells, &mut hints, span);
-    let Choices { mut sizes, few_if } = mapping::map_loops(cx, &mut body, compute, gangs, expects_few);
+    let Choices { mut sizes, few_if, is_free } = mapping::map_loops(cx, &mut body, compute, gangs, expects_few);
     sizes.for_each_expr_mut(&mut |size| *size = edit::substituted(size, |var| hints.get(&var).cloned()));
     fuse::fuse_loops(cx, &mut body);
     body.splice(0..0, prologue);
@@ -54,7 +54,7 @@ pub fn plan(
     let few_if = few_if
         .map(|test| edit::substituted(&test, |var| hints.get(&var).cloned()))
         .filter(|test| memory::is_fixed(test, &usage::varying(&body)));
-    Plan { body, span, sizes, reductions, is_one_gang, hints, few_if }
+    Plan { body, span, sizes, reductions, is_one_gang, hints, few_if, is_free }
 }
 
 fn is_gang_loop(stmt: &Stmt) -> Option<&LoopDirective> {

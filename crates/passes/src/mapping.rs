@@ -49,6 +49,8 @@ pub struct Choices {
     pub sizes: Sizes,
     /// When the outer loop has so few iterations that another mapping is better.
     pub few_if: Option<Expr>,
+    /// Any thread may run any iteration.
+    pub is_free: bool,
 }
 
 /// The innermost level that the loops around use.
@@ -73,7 +75,7 @@ pub fn map_loops(cx: &mut Context, kernel: &mut Block, compute: &Compute, gangs:
         arrays: usage::arrays(kernel),
         gang_arrays: split::outer_arrays(kernel),
         expects_few,
-        choices: Choices { sizes: sizes.clone(), few_if: None },
+        choices: Choices { sizes: sizes.clone(), few_if: None, is_free },
     };
     mapper.block(kernel, None);
     mapper.choices

@@ -24,7 +24,7 @@ pub fn outline(
     unaliased: &Vars,
     span: Span,
 ) -> Block {
-    let Lowered { mut host, mut body, shape, most_threads } = lowered;
+    let Lowered { mut host, mut body, shape, most_threads, tuning } = lowered;
     hoist_shapes(launcher, &mut host, &mut body, span);
     let free = usage::free(&body);
     let unaliased = unaliased_pointers(&body, &free, unaliased);
@@ -35,8 +35,10 @@ pub fn outline(
     edit::rename(&mut body, &names);
     nests::declare_variables(&mut body);
     function.body = body;
-    let [params, unaliased] = [&free, &unaliased].map(|vars| vars.iter().map(|var| names[var]).collect());
-    function.kind = FunctionKind::Kernel(Kernel { processor, params, most_threads, unaliased });
+    let small = tuning.map_or_else(Vars::new, |tuning| &tuning.small & &free);
+    let [params, unaliased, small] =
+        [&free, &unaliased, &small].map(|vars| vars.iter().map(|var| names[var]).collect());
+    function.kind = FunctionKind::Kernel(Kernel { processor, params, most_threads, unaliased, small });
 
     let kernel = FunctionId::from_index(kernels.first + kernels.functions.len());
     kernels.functions.push(function);

@@ -44,6 +44,17 @@ pub fn size_bounds(plan: &Plan) -> BTreeMap<VarId, Expr> {
     bounds
 }
 
+/// False if `code` declares all the kernel's `arrays`, and they are sure to find room in threads or shared memory.
+pub fn may_need_arena(builder: &Builder, code: &[Stmt], arrays: &Vars) -> bool {
+    let mut bytes = arrays.is_subset(&usage::arrays(code)).then_some(0);
+    walk_stmts(code, &mut |stmt| {
+        if let StmtKind::Allocate { var, count, .. } = &stmt.kind {
+            bytes = bytes.zip(count.as_int()).map(|(sum, count)| sum + count.max(0) * builder.cx.element_bytes(*var));
+        }
+    });
+    bytes.is_none_or(|bytes| bytes > GPU_THREAD_BYTES.min(SHARED_BYTES / WARP))
+}
+
 enum Home {
     Thread,
     /// With room for this many workers.

@@ -58,6 +58,17 @@ impl Context<'_> {
         }
     }
 
+    /// The names along the way to a place, without subscripts.
+    pub fn array_name(&self, place: &Expr) -> String {
+        let mut bare = place.clone();
+        bare.rewrite(&mut |node| {
+            if let ExprKind::Access(access) = &mut node.kind {
+                access.subscripts.clear();
+            }
+        });
+        self.words(&bare)
+    }
+
     fn operand(&self, expr: &Expr, is_grouped: bool) -> String {
         match &expr.kind {
             ExprKind::Cast(inner) => self.operand(inner, is_grouped),

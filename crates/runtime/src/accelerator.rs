@@ -1,7 +1,7 @@
 //! One device, with its present table, its memory and its queues.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, Once};
 
 use gangway_abi::QUEUE_SYNC;
@@ -12,7 +12,7 @@ use crate::events::{self, Construct, Detail, Event};
 use crate::findings::Finding;
 use crate::program::{self, Origin};
 use crate::work::{Mark, QueueId, State, Work};
-use crate::{lock, profile, report, selection};
+use crate::{lock, profile, report, selection, series};
 
 /// The directive or call that is being carried out.
 #[derive(Clone, Copy)]
@@ -33,6 +33,8 @@ pub struct Accelerator {
     pub kind: Kind,
     pub number: usize,
     pub device: Box<dyn Device>,
+    /// Its latest large kernel took its gangs from last to first.
+    pub went_back: AtomicBool,
     state: Mutex<State>,
     /// How many modules have mapped their `declare` data here, or `STOPPED`.
     started_modules: AtomicUsize,
@@ -62,7 +64,15 @@ extern "C" fn finish() {
 impl Accelerator {
     pub fn new(kind: Kind, number: usize, device: Box<dyn Device>) -> Self {
         let state = Mutex::new(State::new(device.properties().memory));
-        Self { kind, number, device, state, started_modules: AtomicUsize::new(STOPPED), starting: Mutex::default() }
+        Self {
+            kind,
+            number,
+            device,
+            went_back: AtomicBool::new(false),
+            state,
+            started_modules: AtomicUsize::new(STOPPED),
+            starting: Mutex::default(),
+        }
     }
 
     /// Makes it ready for use, also by modules that were loaded since the last call.
@@ -127,6 +137,7 @@ impl Accelerator {
     /// Locks the device, for work on the cause's queue.
     #[inline]
     pub fn work(&self, cause: Cause) -> Result<Work<'_>> {
+        series::make_way(self, cause.queue)?;
         let mut state = self.state()?;
         // The CPU does everything at once, so one queue serves.
         let number = if self.kind.is_gpu() { cause.queue } else { QUEUE_SYNC };
@@ -139,13 +150,7 @@ impl Accelerator {
     pub fn complete<T>(&self, cause: Cause, body: impl FnOnce(&mut Work) -> Result<T>) -> Result<T> {
         let mut work = self.work(cause)?;
         let value = body(&mut work)?;
-        let queues = &mut work.state.queues;
-        if work.queue == QueueId::SYNC && queues.is_busy(QueueId::SYNC) {
-            let (mark, stream) = (queues.mark(QueueId::SYNC), queues.stream(QueueId::SYNC));
-            drop(work);
-            self.wait_for(mark, stream, &cause, Detail::IMPLICIT)?;
-        }
-        Ok(value)
+        work.complete().map(|()| value)
     }
 
     /// Makes the host wait for the queues with these numbers, or for all.
@@ -180,7 +185,7 @@ impl Accelerator {
 
     /// Other threads may use the device meanwhile.
     #[inline]
-    fn wait_for(&self, mark: Mark, stream: Stream, cause: &Cause, detail: Detail) -> Result<()> {
+    pub fn wait_for(&self, mark: Mark, stream: Stream, cause: &Cause, detail: Detail) -> Result<()> {
         events::span(Event::WaitStart, self, cause, detail, || {
             self.device.synchronize(stream)?;
             self.state()?.reached(mark);

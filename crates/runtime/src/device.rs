@@ -163,11 +163,17 @@ pub struct Launch {
     /// The kernel's one parameter, which lasts only as long as the call.
     pub arguments: *const c_void,
     pub argument_bytes: usize,
+    /// It is in a series, so the device may hold it back until [`Device::flush`] or any other work.
+    pub may_linger: bool,
 }
 
 impl Launch {
     pub fn grid(&self) -> [u32; 3] {
         [self.shape.gangs_x, self.shape.gangs_y, self.shape.gangs_z]
+    }
+
+    pub fn block(&self) -> [u32; 3] {
+        [self.shape.vector, self.shape.workers, 1]
     }
 
     pub fn gangs(&self) -> u64 {
@@ -191,6 +197,11 @@ pub trait Device: Send + Sync {
     fn enqueue(&self, stream: Stream, origin: Origin, command: Command) -> Result<()>;
 
     fn launch(&self, stream: Stream, launch: &Launch) -> Result<()>;
+
+    /// Sends on the launches that linger.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// Does now what the kernel's first launch would, so that it is not timed with the kernel.
     fn load(&self, _launch: &Launch) -> Result<()> {

@@ -74,7 +74,12 @@ pub enum Error {
     #[error("{file} was built for version {version} of Gangway's runtime, newer than this one")]
     NewerProgram { file: Text, version: u32 },
     #[error("CUDA's {call}{}", CudaHelp(call, *.queued))]
-    Cuda { call: CallError, queued: Option<Site> },
+    Cuda {
+        call: CallError,
+        queued: Option<Site>,
+        /// The construct that failed, if the host had gone on from it.
+        culprit: Option<Site>,
+    },
     #[error("{name}={value} is not understood: it must be {expected}")]
     BadVariable { name: String, value: String, expected: &'static str },
     #[error("{0}")]

@@ -67,6 +67,11 @@ thread_local! {
     static IN_DATA_CALLBACK: Cell<bool> = const { Cell::new(false) };
 }
 
+#[inline]
+pub fn has_listeners() -> bool {
+    callbacks::any()
+}
+
 /// Data events come while the device is locked, so their callbacks must not lock it.
 #[inline]
 pub fn in_data_callback() -> bool {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use gangway_abi::Heap;
@@ -32,6 +33,8 @@ static ALLOCATIONS: Mutex<BTreeMap<usize, Allocation>> = Mutex::new(BTreeMap::ne
 static POOLS: LazyLock<[Mutex<Pool>; 2]> =
     LazyLock::new(|| [Space::Managed, Space::Pinned].map(|space| Pool::new(space, isize::MAX as usize).into()));
 
+static HAS_MANAGED: AtomicBool = AtomicBool::new(false);
+
 thread_local! {
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
 }
@@ -52,8 +55,15 @@ pub fn allocate(origin: Origin, heap: Heap, bytes: usize) -> Result<Option<usize
         return Ok(None);
     }
     let accelerator = selection::current(origin)?;
+    HAS_MANAGED.fetch_or(heap == Heap::Managed, Ordering::Relaxed);
     let take = || take(&*accelerator.device, heap, bytes).transpose();
     accelerator.kind.is_gpu().then(|| from_outside(take)).flatten().transpose()
+}
+
+/// Whether the program has asked for memory that both the host and kernels may use.
+#[inline]
+pub fn has_managed() -> bool {
+    HAS_MANAGED.load(Ordering::Relaxed)
 }
 
 fn take(device: &'static dyn Device, heap: Heap, bytes: usize) -> Result<Option<usize>> {

@@ -25,6 +25,7 @@ mod program;
 mod region;
 mod report;
 mod selection;
+mod series;
 mod settings;
 mod work;
 

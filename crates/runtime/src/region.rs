@@ -1,9 +1,10 @@
 //! A compute construct, from its start to its end.
 
+use std::cell::Cell;
 use std::ffi::CString;
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
 use gangway_abi::Action;
@@ -18,8 +19,8 @@ use crate::events::{self, Construct, Detail, Event, Span};
 use crate::profile::{self, Activity, Timer};
 use crate::program::{Module, Origin, Site, Text};
 use crate::settings::settings;
-use crate::work::{Block, Direction, Transfer};
-use crate::{lock, report, selection};
+use crate::work::{Block, Direction, QueueId, Transfer};
+use crate::{lock, report, selection, series};
 
 /// The lists of a region. They are reused, so that a launch allocates nothing.
 #[derive(Default)]
@@ -34,6 +35,9 @@ pub struct Region {
     pub accelerator: &'static Accelerator,
     pub module: Module,
     pub scratch_budget: usize,
+    pub is_in_series: bool,
+    /// The device's count of commands, when the region began.
+    commands: u64,
     cause: Cause,
     stream: Stream,
     /// The count of finished gangs: the queue's on a GPU, and its own on the CPU, where regions may run at once.
@@ -45,6 +49,8 @@ pub struct Region {
     start: Option<Instant>,
     comparison: Option<Box<Comparison>>,
     has_run: bool,
+    /// The next launch takes its gangs from last to first.
+    goes_back: Cell<bool>,
 }
 
 impl Region {
@@ -62,15 +68,18 @@ impl Region {
             accelerator,
             module,
             scratch_budget: (memory / 4).min((memory - work.state.memory.used_bytes()) / 2),
+            is_in_series: accelerator.kind.is_gpu() && series::is_open(),
             cause,
             stream: work.stream(),
             device_counter: accelerator.kind.is_gpu().then(|| work.finished_counter()).transpose()?,
+            commands: work.state.commands,
             host_counter: AtomicU32::new(0),
             lists: lock(&SPARE_LISTS).pop().unwrap_or_default(),
             span,
             start: profile::is_on().then(Instant::now),
             comparison: None,
             has_run: false,
+            goes_back: Cell::new(false),
         })
     }
 
@@ -155,11 +164,21 @@ impl Region {
         self.accelerator.wait(self.cause, Some(&[self.cause.queue]))
     }
 
+    /// Whether the next launch should go backward, as it should after one that went forward.
+    pub fn turn(&self) -> bool {
+        self.goes_back.set(!self.accelerator.went_back.load(Ordering::Relaxed));
+        self.goes_back.get()
+    }
+
     /// The device is not locked meanwhile, since on the CPU this runs the kernel.
     pub fn launch(&self, launch: &Launch) -> Result<()> {
         let Self { accelerator, stream, .. } = *self;
         if self.is_rehearsing() {
             return selection::device(Kind::Host, 0)?.device.launch(stream, launch);
+        }
+        // A small kernel leaves the cache much as it was.
+        if launch.gangs() > accelerator.device.properties().processors.into() {
+            accelerator.went_back.store(self.goes_back.take(), Ordering::Relaxed);
         }
         if settings().logs_launches {
             let (site, kind, gangs, shape) = (launch.site, accelerator.kind, launch.gangs(), launch.shape);
@@ -184,13 +203,16 @@ impl Region {
     }
 
     pub fn end(self) -> Result<()> {
-        let Self { accelerator, cause, mut lists, span, start, .. } = self;
+        let Self { accelerator, cause, mut lists, span, start, is_in_series, commands, .. } = self;
+        let is_unseen = is_in_series && !lists.clauses.iter().any(Clause::may_share_memory);
         events::span(Event::ExitDataStart, accelerator, &cause, Detail::IMPLICIT, || {
-            accelerator.complete(cause, |work| {
-                work.state.queues.submitted(work.queue);
-                lists.scratch.drain(..).try_for_each(|(purpose, block)| work.release(purpose, block))?;
-                work.exit_region(&mut lists.clauses)
-            })
+            let mut work = accelerator.work(cause)?;
+            work.state.queues.submitted(work.queue);
+            lists.scratch.drain(..).try_for_each(|(purpose, block)| work.release(purpose, block))?;
+            work.exit_region(&mut lists.clauses)?;
+            let may_go_on = is_in_series && work.queue != QueueId::SYNC || is_unseen && work.state.commands == commands;
+            series::leave_unfinished(may_go_on.then_some((accelerator, cause)));
+            if may_go_on { Ok(()) } else { work.complete() }
         })?;
         start.inspect(|&start| profile::region(&cause, start));
         lists.clauses.clear();

@@ -37,6 +37,10 @@ pub fn stop(origin: Option<Origin>, error: &Error) -> ! {
         }
     }
     STOPPING.set(true);
+    let origin = match error {
+        Error::Cuda { culprit: Some(site), .. } => Some(Origin::Directive(*site)),
+        _ => origin,
+    };
     let message = origin.map_or_else(|| error.to_string(), |origin| format!("{origin}: {error}"));
     log(format_args!("error: {message}"));
     events::error(origin, error, &message);

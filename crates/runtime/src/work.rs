@@ -19,6 +19,7 @@ use crate::accelerator::{Accelerator, Cause};
 use crate::data::{Fingerprints, Table};
 use crate::device::{Command, Device, Space, Stream};
 use crate::error::Result;
+use crate::events::Detail;
 
 /// The most pinned memory that transfers in flight may hold. Beyond it, the host waits for them.
 const STAGING_LIMIT: usize = 1 << 30;
@@ -34,6 +35,8 @@ pub struct State {
     deliveries: Vec<Delivery>,
     /// What `acc_malloc` gave, by address.
     program_blocks: BTreeMap<usize, Block>,
+    /// How many commands have been queued, kernels apart.
+    pub commands: u64,
 }
 
 impl State {
@@ -46,6 +49,7 @@ impl State {
             staging: Pool::new(Space::Pinned, STAGING_LIMIT),
             deliveries: Vec::new(),
             program_blocks: BTreeMap::new(),
+            commands: 0,
         }
     }
 
@@ -86,7 +90,20 @@ impl<'a> Work<'a> {
     pub fn enqueue(&mut self, command: Command) -> Result<()> {
         self.device().enqueue(self.stream(), self.cause.origin, command)?;
         self.state.queues.submitted(self.queue);
+        self.state.commands += 1;
         Ok(())
+    }
+
+    /// Unlocks the device and then, on the synchronous queue, waits for it.
+    #[inline]
+    pub fn complete(self) -> Result<()> {
+        let Self { accelerator, mut state, queue, cause } = self;
+        if queue != QueueId::SYNC || !state.queues.is_busy(queue) {
+            return Ok(());
+        }
+        let (mark, stream) = (state.queues.mark(queue), state.queues.stream(queue));
+        drop(state);
+        accelerator.wait_for(mark, stream, &cause, Detail::IMPLICIT)
     }
 
     /// Makes this queue wait for the queues with these numbers, or for all.

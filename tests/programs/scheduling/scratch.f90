@@ -34,7 +34,7 @@ contains
     integer, intent(in) :: count
     integer :: jump(8), i, j, v, sum
     !$acc kernels
-    do j = 1, m  ! remark: `jump` becomes a scalar ;; launch: gangs=77 vector=256
+    do j = 1, m  ! remark: `jump` becomes a scalar ;; launch: gangs>19 vector=256
       do i = 1, n
         do v = 1, count
           jump(v) = field(i, j, v)

@@ -94,6 +94,10 @@ impl<'a> Type<'a> {
         ask!(clang_isConstQualifiedType(self.raw)) != 0
     }
 
+    pub fn is_volatile(self) -> bool {
+        ask!(clang_isVolatileQualifiedType(self.raw)) != 0
+    }
+
     pub fn is_restrict(self) -> bool {
         ask!(clang_isRestrictQualifiedType(self.raw)) != 0
     }

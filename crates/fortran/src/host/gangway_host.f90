@@ -48,6 +48,14 @@ module gangway_host
       integer(c_int) :: truth
     end function
 
+    subroutine gw_series_begin() bind(c)
+    end subroutine
+
+    subroutine gw_series_end(guard) bind(c)
+      use, intrinsic :: iso_c_binding, only: c_int
+      integer(c_int), optional :: guard
+    end subroutine
+
     ! `type(*)` refuses a type with bound procedures, and `class(*)` refuses `bind(c)`. As module procedures, these two
     ! have symbols that no underscoring flag changes.
     pure module subroutine gangway_object_address(address, variable)

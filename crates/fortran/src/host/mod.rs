@@ -17,6 +17,7 @@ mod frame;
 mod intent;
 mod openmp;
 mod places;
+mod series;
 #[cfg(test)]
 mod tests;
 mod use_device;

@@ -25,6 +25,7 @@ mod overlap;
 mod polymorphic;
 mod print;
 mod routine;
+mod series;
 mod statement;
 mod units;
 mod value;

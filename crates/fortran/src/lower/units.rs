@@ -20,12 +20,14 @@ pub(super) struct Walker<'w, 's, 'a> {
     diagnostics: &'w mut Diagnostics,
     /// The line of the outermost loop around the current statement.
     host_loop: Option<u32>,
+    /// The current statement is in no series, and one may start at it.
+    seeks_series: bool,
 }
 
 /// Fills the program's module, and tells the rewriter what to call.
 pub fn lower_file(program: &mut Program, host: &mut Rewriter, diagnostics: &mut Diagnostics) {
     let units = &program.file.units;
-    let mut walker = Walker { program, host, diagnostics, host_loop: None };
+    let mut walker = Walker { program, host, diagnostics, host_loop: None, seeks_series: false };
     units.iter().for_each(|unit| walker.unit(unit, None, &Enclosing::default()));
 }
 
@@ -38,6 +40,8 @@ impl<'a> Walker<'_, '_, 'a> {
         if !enclosing.is_in_routine {
             enclosing = self.declares(unit, scope, &enclosing);
         }
+        self.seeks_series =
+            self.host.may_offload(self.program.stdpar) && !enclosing.is_in_routine && !self.host.has_host_openmp(unit);
         self.block(&unit.body, scope, &enclosing);
         unit.contains.iter().for_each(|inner| self.unit(inner, Some(scope), &enclosing));
     }
@@ -75,7 +79,16 @@ impl<'a> Walker<'_, '_, 'a> {
     }
 
     pub fn block(&mut self, block: &'a [Statement], scope: ScopeId, enclosing: &Enclosing) {
-        block.iter().for_each(|statement| self.statement(statement, scope, enclosing));
+        let seeks_series = self.seeks_series;
+        for (stretch, is_series) in if seeks_series { self.series_in(block, scope) } else { vec![(block, false)] } {
+            let is_series = is_series && self.host.begin_series(stretch);
+            self.seeks_series = seeks_series && !is_series;
+            stretch.iter().for_each(|statement| self.statement(statement, scope, enclosing));
+            if is_series {
+                self.host.end_series(stretch);
+            }
+        }
+        self.seeks_series = seeks_series;
     }
 
     fn statement(&mut self, statement: &'a Statement, scope: ScopeId, enclosing: &Enclosing) {
@@ -172,7 +185,11 @@ impl<'a> Walker<'_, '_, 'a> {
         let directive = &construct.directive;
         match directive.parsed.name {
             _ if let Err(report) = directive.parsed.check_for_host() => self.report(vec![*report]),
-            _ if directive.parsed.is_host_openmp() => self.block(&construct.body, scope, enclosing),
+            _ if directive.parsed.is_host_openmp() => {
+                let seeks_series = std::mem::take(&mut self.seeks_series);
+                self.block(&construct.body, scope, enclosing);
+                self.seeks_series = seeks_series;
+            }
             Name::OpenMp(_) => {
                 let call = self.launcher(scope, directive.span, |body| body.target(statement, construct, enclosing));
                 self.host.replace_construct(statement, &call);

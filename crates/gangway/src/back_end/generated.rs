@@ -18,43 +18,36 @@ use crate::{Language, guard};
 impl BackEnd<'_> {
     /// Gives the files to merge with the user's code.
     pub fn compile(&self, module: &Verified, unit: &str) -> Result<Vec<PathBuf>> {
-        let targets = self.options.targets;
+        let (targets, probes) = (self.options.targets, self.options.gpu.probes);
         let emulator = targets.contains(Target::Emu).then(|| gangway_codegen::emulator_text(module, unit)).flatten();
+        let cuda = targets.contains(Target::Gpu).then(|| gangway_codegen::cuda_text(module, unit, probes)).flatten();
+        let build =
+            Build { unit, source: &self.input.path, targets: targets.bits(), has_images: cuda.is_some(), probes };
         thread::scope(|scope| {
             let emulator = emulator
                 .map(|text| scope.spawn(move || self.compile_text(Language::Cxx, "emu.cpp", &text, EMULATOR_FLAGS)));
-            let host = self.host_text(module, unit);
-            let host = host.and_then(|text| self.compile_text(Language::C, "host.c", &text, HOST_FLAGS));
-            [host].into_iter().chain(emulator.map(guard::finish)).collect()
+            let images = cuda.map(|text| guard::spawn(scope, move || self.compile_images(module, unit, &text)));
+            let host =
+                self.compile_text(Language::C, "host.c", &gangway_codegen::host_text(module, &build), HOST_FLAGS);
+            [host].into_iter().chain(images.into_iter().chain(emulator).map(guard::finish)).collect()
         })
     }
 
-    /// The launchers and the CPU's kernels, with the GPU's code as data.
-    fn host_text(&self, module: &Verified, unit: &str) -> Result<String> {
-        let targets = self.options.targets;
-        let probes = self.options.gpu.probes;
-        let text = targets.contains(Target::Gpu).then(|| gangway_codegen::cuda_text(module, unit, probes)).flatten();
+    /// Gives the part that holds the GPU's code as data.
+    fn compile_images(&self, module: &Verified, unit: &str, text: &str) -> Result<PathBuf> {
+        self.keep("cu", || text)?;
         let options = gpu::nvrtc_options(&self.options.gpu);
-        let mut images = vec![];
-        if let Some(text) = &text {
-            self.keep("cu", || text)?;
-            let compiled = gpu::compile(self.console, &self.options.gpu, text, &options)
-                .map_err(|why| Error::internal(&self.input.path, why))?;
-            images = compiled.images;
-            if let Some(newest) = images.last() {
-                self.remark(&resources::remarks(module, newest.capability, &compiled.log), &module.sources);
-            }
+        let gpu::Compiled { images, log } = gpu::compile(self.console, &self.options.gpu, text, &options)
+            .map_err(|why| Error::internal(&self.input.path, why))?;
+        if let Some(newest) = images.last() {
+            self.remark(&resources::remarks(module, newest.capability, &log), &module.sources);
         }
         for image in &images {
             let suffix = format!("sm_{}.{}", image.capability, if image.is_ptx { "ptx" } else { "cubin" });
             self.keep(&suffix, || image.bytes.strip_suffix(b"\0").filter(|_| image.is_ptx).unwrap_or(&image.bytes))?;
         }
-        let options = options.join(" ");
-        let cuda = text.as_deref().map(|text| Cuda { text, options: &options, images: &images });
-        Ok(gangway_codegen::host_text(
-            module,
-            &Build { unit, source: &self.input.path, targets: targets.bits(), cuda, probes },
-        ))
+        let cuda = Cuda { text, options: &options.join(" "), images: &images };
+        self.compile_text(Language::C, "images.c", &gangway_codegen::images_text(&cuda, unit), &["-std=gnu11", "-w"])
     }
 
     /// Gives the part of the output that GCC makes of generated text.

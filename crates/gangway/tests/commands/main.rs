@@ -14,4 +14,5 @@ mod nvidia;
 mod planted;
 mod probes;
 mod project;
+mod series;
 mod shipping;

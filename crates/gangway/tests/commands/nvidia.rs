@@ -34,10 +34,10 @@ fn the_driver_is_called_as_its_manual_asks() {
         .says("profile of nvidia 0")
         .says(" 2.000  33.3%        2  calls.c:17 compute");
 
-    run("MOCK_FAULTS=1 ./a.out mended")
+    run("MOCK_FAULTS=line17 ./a.out mended")
         .exits(1)
         .says("calls.c:17: CUDA's cuStreamSynchronize failed with CUDA_ERROR_ILLEGAL");
-    run("MOCK_FAULTS=1 ./a.out queues").exits(1).says("the last was launched at calls.c:17");
+    run("MOCK_FAULTS=line17 ./a.out queues").exits(1).says("the last was launched at calls.c:17");
     run("./a.out huge").exits(1).says("out of device memory").says("256.0 MiB");
     run("MOCK_INIT=100 GANGWAY_NOTIFY=1 ./a.out mended").succeeds().says("device=multicore").never_says("warning");
     run("MOCK_INIT=803 ./a.out mended").succeeds().says("warning: the NVIDIA driver does not start");

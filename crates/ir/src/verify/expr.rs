@@ -89,7 +89,7 @@ impl<'a> Checker<'a> {
     fn builtin(&self, builtin: Builtin) -> Check<'a> {
         use Builtin::*;
         self.at_stage(Stage::Scheduled)?;
-        let of_region = matches!(builtin, IsGpu | Processors | ScratchBudget | FinishedCounter);
+        let of_region = matches!(builtin, IsGpu | Processors | ScratchBudget | FinishedCounter | TurnsBack);
         self.in_context(if of_region { Context::Region } else { Context::Device })
     }
 }

@@ -251,8 +251,8 @@ impl<'a> Checker<'a> {
                 self.at_stage(Stage::Scheduled)?;
                 require(kernel.most_threads > 0, "a gang has at least one thread")?;
                 require(
-                    kernel.unaliased.iter().all(|var| kernel.params.contains(var)),
-                    "only a parameter is unaliased",
+                    kernel.unaliased.iter().chain(&kernel.small).all(|var| kernel.params.contains(var)),
+                    "only a parameter is unaliased or small",
                 )?;
                 self.parameters(&kernel.params)?;
             }

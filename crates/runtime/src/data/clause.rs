@@ -67,6 +67,12 @@ impl Clause {
         self.base != 0 && !is_pointer && !self.layout.is_empty()
     }
 
+    /// Whether kernels may reach the host's own memory through it: a result's slot, or managed or pinned memory.
+    pub fn may_share_memory(&self) -> bool {
+        let is_pointer = matches!(self.action, Action::DevicePointer | Action::Lookup) && self.base != 0;
+        self.entry.is_none() && (is_pointer || self.has_data() && self.action != Action::NoCreate)
+    }
+
     pub(super) fn creates(&self) -> bool {
         matches!(self.action, Action::Copy | Action::CopyIn | Action::CopyOut | Action::Create)
     }

@@ -2,19 +2,26 @@
 #![allow(unsafe_code)]
 
 mod images;
+mod launches;
+mod replay;
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use gangway_cuda::{CallError, Context, Driver, DriverMissing, Event, Function};
+use gangway_cuda::{Call, CallError, Context, Driver, DriverMissing, Event, Function, Graph};
 
+use self::launches::{Kept, Mark};
+use self::replay::Replay;
 use super::{Command, DEFAULT_STREAM, Device, Launch, Memory, Properties, Space, Stamp, Stream, c_string};
-use crate::error::{Error, Result};
+use crate::error::{Bytes, Error, Result};
 use crate::program::{Origin, Site};
 use crate::settings::settings;
 use crate::{lock, profile};
+
+/// A launch with more gangs for each multiprocessor takes longer to run than to make.
+const SMALL_GANGS: u64 = 16;
 
 pub struct Gpu {
     driver: &'static Driver,
@@ -29,6 +36,11 @@ pub struct Gpu {
     loading: Mutex<()>,
     /// A kernel's fault shows in whichever call comes next, so errors name this launch too.
     last_queued: Mutex<Option<Site>>,
+    replay: Mutex<Replay<Kept, Graph>>,
+    /// Where each kernel that is loaded is launched. Its mark is its position here, from 1.
+    sites: Mutex<Vec<Site>>,
+    /// In pinned memory: the mark of the last kernel of a series to begin, or zero once all have ended.
+    mark: OnceLock<&'static AtomicUsize>,
 }
 
 pub fn discover() -> Result<Vec<Gpu>> {
@@ -57,6 +69,9 @@ pub fn discover() -> Result<Vec<Gpu>> {
         spare_timers: Mutex::default(),
         loading: Mutex::default(),
         last_queued: Mutex::default(),
+        replay: Mutex::default(),
+        sites: Mutex::default(),
+        mark: OnceLock::new(),
     });
     Ok(gpus.collect())
 }
@@ -69,19 +84,47 @@ impl Gpu {
             settings().gpu_stack.map_or(Ok(()), |bytes| context.set_stack_bytes(bytes)).map(|()| context)
         });
         let result = context.as_ref().map_err(Clone::clone).and_then(call);
-        result.map_err(|call| Error::Cuda { call, queued: *lock(&self.last_queued) })
+        result.map_err(|call| {
+            let mark = self.mark.get().filter(|_| call.is_kernel_fault()).map(|mark| mark.load(Ordering::Relaxed));
+            let culprit = mark.and_then(|mark| lock(&self.sites).get(mark.checked_sub(1)?).copied());
+            Error::Cuda { call, queued: *lock(&self.last_queued), culprit }
+        })
     }
 
+    /// For a call that must come after the launches that linger.
     #[inline]
-    fn function(&self, launch: &Launch) -> Result<Function> {
-        // SAFETY: a kernel's state always holds functions.
-        let slot = unsafe { self.slot::<Function>(launch.kernel.state()) };
+    fn call_next<T>(&self, call: impl FnOnce(&Context) -> std::result::Result<T, CallError>) -> Result<T> {
+        self.call(|context| {
+            lock(&self.replay).flush(context)?;
+            call(context)
+        })
+    }
+
+    fn mark_address(&self) -> Result<usize> {
+        if self.mark.get().is_none() {
+            let bytes = size_of::<usize>();
+            let address = self.allocate(Space::Pinned, bytes)?.ok_or(Error::OutOfPinnedMemory(Bytes(bytes)))?;
+            // SAFETY: the memory is aligned and never freed, and the GPU stores whole words.
+            let mark = unsafe { AtomicUsize::from_ptr(address as *mut usize) };
+            mark.store(0, Ordering::Relaxed);
+            self.mark.get_or_init(|| mark);
+        }
+        Ok(self.mark.wait().as_ptr() as usize)
+    }
+
+    /// Also gives the kernel's mark.
+    #[inline]
+    fn function(&self, launch: &Launch) -> Result<(Function, usize)> {
+        // SAFETY: a kernel's state always holds these.
+        let slot = unsafe { self.slot::<(Function, usize)>(launch.kernel.state()) };
         if let Some(&function) = slot.get() {
             return Ok(function);
         }
         let module = self.module(launch)?;
         let function = self.call(|context| context.function(module, launch.kernel.name().as_c_str()))?;
-        Ok(*slot.get_or_init(|| function))
+        let mut sites = lock(&self.sites);
+        sites.push(launch.site);
+        Ok(*slot.get_or_init(|| (function, sites.len())))
     }
 
     fn module(&self, launch: &Launch) -> Result<gangway_cuda::Module> {
@@ -142,7 +185,7 @@ impl Device for Gpu {
     }
 
     fn free(&self, space: Space, address: usize) -> Result<()> {
-        self.call(|context| match space {
+        self.call_next(|context| match space {
             Space::Device | Space::Managed => context.free(address),
             // SAFETY: the pool frees only what no one holds.
             Space::Pinned => unsafe { context.free_pinned(address) },
@@ -155,7 +198,7 @@ impl Device for Gpu {
 
     fn enqueue(&self, stream: Stream, _: Origin, command: Command) -> Result<()> {
         // SAFETY: the stream is live. Host memory is staging that outlasts the copy, or the program's own.
-        self.call(|context| unsafe {
+        self.call_next(|context| unsafe {
             match command {
                 Command::Upload(area) => context.upload(&area, stream),
                 Command::Download(area) => context.download(&area, stream),
@@ -167,16 +210,33 @@ impl Device for Gpu {
     }
 
     fn launch(&self, stream: Stream, launch: &Launch) -> Result<()> {
-        let function = self.function(launch)?;
-        let block = [launch.shape.vector, launch.shape.workers, 1];
-        // An empty struct has one byte in CUDA, and the driver reads it.
-        let arguments = if launch.argument_bytes == 0 { c"".as_ptr().cast() } else { launch.arguments };
-        // SAFETY: the stream is live, and the launcher made the arguments for this kernel.
-        self.call(|context| unsafe { context.launch(function, launch.grid(), block, arguments, stream) })?;
+        let (function, value) = self.function(launch)?;
+        let is_marked = launch.may_linger && stream == DEFAULT_STREAM;
+        let mark = Mark { address: if is_marked { self.mark_address()? } else { 0 }, value };
+        if launch.may_linger && launch.gangs() <= SMALL_GANGS * u64::from(self.properties.processors) {
+            self.call(|context| {
+                let mut replay = lock(&self.replay);
+                if replay.last().is_some_and(|last| last.stream != stream) {
+                    replay.flush(context)?;
+                }
+                replay.add(context, |kept| kept.keep(launch, function, mark, stream))
+            })?;
+        } else {
+            // An empty struct has one byte in CUDA, and the driver reads it.
+            let arguments = if launch.argument_bytes == 0 { c"".as_ptr().cast() } else { launch.arguments };
+            let parameters = [arguments, std::ptr::from_ref(&mark).cast()];
+            let call = Call { function, grid: launch.grid(), block: launch.block(), parameters };
+            // SAFETY: the stream is live, and the launcher made the arguments for this kernel.
+            self.call_next(|context| unsafe { context.launch(call, stream) })?;
+        }
         if stream != DEFAULT_STREAM {
             *lock(&self.last_queued) = Some(launch.site);
         }
         Ok(())
+    }
+
+    fn flush(&self) -> Result<()> {
+        self.call_next(|_| Ok(()))
     }
 
     fn load(&self, launch: &Launch) -> Result<()> {
@@ -191,7 +251,7 @@ impl Device for Gpu {
         let spare = lock(&self.spare_timers).pop();
         let event = spare.map_or_else(|| self.call(Context::create_timer), Ok)?;
         // SAFETY: the stream is live.
-        self.call(|context| unsafe { context.record(event, stream) })?;
+        self.call_next(|context| unsafe { context.record(event, stream) })?;
         Ok(Stamp::Event(event))
     }
 
@@ -207,12 +267,14 @@ impl Device for Gpu {
 
     fn synchronize(&self, stream: Stream) -> Result<()> {
         // SAFETY: the stream is live.
-        self.call(|context| unsafe { context.synchronize(stream) })
+        self.call_next(|context| unsafe { context.synchronize(stream) })?;
+        self.mark.get().filter(|_| stream == DEFAULT_STREAM).inspect(|mark| mark.store(0, Ordering::Relaxed));
+        Ok(())
     }
 
     fn is_idle(&self, stream: Stream) -> Result<bool> {
         // SAFETY: the stream is live.
-        self.call(|context| unsafe { context.is_idle(stream) })
+        self.call_next(|context| unsafe { context.is_idle(stream) })
     }
 
     fn cuda_context(&self) -> Result<Option<usize>> {

@@ -15,7 +15,7 @@ use crate::layout::Layout;
 use crate::program::{self, Kernel, Module, Origin, Site, Text, slice};
 use crate::region::Region;
 use crate::report::{self, or_stop};
-use crate::{directive, heap, lock, selection};
+use crate::{directive, heap, lock, selection, series};
 
 const _: abi::gw_register = gw_register;
 const _: abi::gw_data = gw_data;
@@ -25,8 +25,11 @@ const _: abi::gw_region_begin = gw_region_begin;
 const _: abi::gw_region_map = gw_region_map;
 const _: abi::gw_region_pass = gw_region_pass;
 const _: abi::gw_region_scratch = gw_region_scratch;
+const _: abi::gw_region_turn = gw_region_turn;
 const _: abi::gw_region_launch = gw_region_launch;
 const _: abi::gw_region_end = gw_region_end;
+const _: abi::gw_series_begin = gw_series_begin;
+const _: abi::gw_series_end = gw_series_end;
 const _: abi::gw_heap_allocate = gw_heap_allocate;
 const _: abi::gw_heap_bytes = gw_heap_bytes;
 const _: abi::gw_heap_free = gw_heap_free;
@@ -143,6 +146,12 @@ unsafe extern "C" fn gw_region_fetch(region: *mut abi::Region, to: *mut c_void, 
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn gw_region_turn(region: *mut abi::Region) -> u32 {
+    // SAFETY: the ABI's contract.
+    unsafe { &*running(region) }.turn().into()
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn gw_region_launch(
     region: *mut abi::Region,
     site: *const abi::Site,
@@ -154,8 +163,8 @@ unsafe extern "C" fn gw_region_launch(
     // SAFETY: the ABI's contract.
     let (region, site, kernel, shape) =
         unsafe { (&*running(region), Site::from_ptr(site), Kernel::from_ptr(kernel), *shape) };
-    let launch =
-        Launch { site, module: region.module, kernel, shape, arguments, argument_bytes: argument_bytes as usize };
+    let (module, may_linger, argument_bytes) = (region.module, region.is_in_series, argument_bytes as usize);
+    let launch = Launch { site, module, kernel, shape, arguments, argument_bytes, may_linger };
     or_stop(Origin::Directive(site), || region.launch(&launch));
 }
 
@@ -165,6 +174,16 @@ unsafe extern "C" fn gw_region_end(region: *mut abi::Region) {
     let (state, region) = unsafe { (running(region), running(region).read()) };
     lock(&SPARE_BOXES).push(state as usize);
     or_stop(region.origin(), || region.end());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gw_series_begin() {
+    series::begin();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gw_series_end(_guard: *mut c_void) {
+    series::end().into_iter().for_each(|last| or_stop(last.1.origin, || series::finish(last)));
 }
 
 #[unsafe(no_mangle)]

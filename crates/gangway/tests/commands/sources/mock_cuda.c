@@ -16,6 +16,14 @@ typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
+typedef struct CUgraphExec_st *CUgraphExec;
+typedef struct {
+  CUfunction func;
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  void **kernelParams, **extra;
+} CUDA_KERNEL_NODE_PARAMS_v1;
 typedef struct {
   size_t srcXInBytes, srcY;
   int srcMemoryType;
@@ -39,6 +47,7 @@ enum {
 };
 #endif
 #undef cuEventElapsedTime /* Drivers before 12.8 have only the first version. */
+#undef cuGraphAddKernelNode
 
 #define REQUIRE(condition) \
   ((condition) ? (void)0 : (fprintf(stderr, "mock: %s needs %s\n", __func__, #condition), abort()))
@@ -56,6 +65,8 @@ struct CUctx_st { size_t used; struct CUstream_st stream; };
 struct CUevent_st { CUcontext context; unsigned flags; CUstream stream; int tasks; };
 struct CUmod_st { CUcontext context; };
 struct CUfunc_st { CUcontext context; const char *name; };
+struct CUgraph_st { CUcontext context; size_t nodes; };
+struct CUgraphExec_st { CUcontext context; size_t nodes; };
 
 static struct block { char *start, *contents; size_t bytes; enum space space; CUcontext context; } blocks[most];
 static struct CUctx_st contexts[2];
@@ -241,7 +252,33 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
   REQUIRE(function->context == current && parameters[0] && !extra);
   REQUIRE(gx && gy && gz && gy < 65536 && gz < 65536 && bx * by * bz - 1 < 1024);
   SAY("launch on gpu %d stream %d\n", (int)(current - contexts), own(stream)->number);
-  if (getenv("MOCK_FAULTS")) fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+  struct { size_t *address, value; } *mark = parameters[1];
+  if (mark->address && !fault) *mark->address = mark->value;
+  /* Those kernels fail whose names hold this. */
+  if (getenv("MOCK_FAULTS") && strstr(function->name, getenv("MOCK_FAULTS"))) fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+  return push(stream, (struct task){0});
+}
+
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags) { IN_CONTEXT; REQUIRE(!flags); return *graph = made(sizeof **graph), 0; }
+CUresult cuGraphDestroy(CUgraph graph) { return free(graph), 0; }
+
+/* Only chains are made. */
+CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_KERNEL_NODE_PARAMS_v1 *it) {
+  IN_CONTEXT;
+  REQUIRE(graph->nodes ? count == 1 && *after == (CUgraphNode)graph->nodes : count == 0);
+  REQUIRE(it->func->context == current && it->gridDimX && it->blockDimZ == 1 && it->kernelParams[1] && !it->extra);
+  return *node = (CUgraphNode)++graph->nodes, 0;
+}
+
+CUresult cuGraphInstantiate_v2(CUgraphExec *replay, CUgraph graph, CUgraphNode *failed, char *log, size_t room) {
+  IN_CONTEXT;
+  return *replay = made(sizeof **replay), (*replay)->nodes = graph->nodes, 0;
+}
+
+CUresult cuGraphLaunch(CUgraphExec replay, CUstream stream) {
+  IN_CONTEXT;
+  REQUIRE(replay->context == current);
+  SAY("graph of %zu on stream %d\n", replay->nodes, own(stream)->number);
   return push(stream, (struct task){0});
 }
 
@@ -251,7 +288,11 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   return *stream = made(sizeof **stream), (*stream)->number = ++streams, 0;
 }
 
-CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT; return run(own(stream), own(stream)->queued), fault; }
+CUresult cuStreamSynchronize(CUstream stream) {
+  IN_CONTEXT;
+  SAY("wait for stream %d\n", own(stream)->number);
+  return run(own(stream), own(stream)->queued), fault;
+}
 
 /* Each look lets one task finish. */
 CUresult cuStreamQuery(CUstream stream) {

@@ -165,6 +165,7 @@ impl<'t> Parser<'t> {
                 processor: self.text.value()?,
                 most_threads: self.after("threads", |parser| parser.text.value())?,
                 unaliased: self.optional("unaliased", |parser| parser.list("(", ")", Self::var))?.unwrap_or_default(),
+                small: self.optional("small", |parser| parser.list("(", ")", Self::var))?.unwrap_or_default(),
             }),
             _ => FunctionKind::Startup,
         };

@@ -118,10 +118,13 @@ impl<'a> Printer<'a> {
                 level.map(|level| format!(" {level}")).unwrap_or_default(),
                 flag(!is_defined, "external"),
             ),
-            FunctionKind::Kernel(Kernel { processor, params, most_threads, unaliased }) => {
+            FunctionKind::Kernel(Kernel { processor, params, most_threads, unaliased, small }) => {
                 let params = self.list(params, |printer, param| printer.declaration(*param));
-                let promised = self.list(unaliased, |printer, param| printer.vars.get(*param));
-                let promised = if unaliased.is_empty() { promised } else { format!(" unaliased({promised})") };
+                let promised: String = [("unaliased", unaliased), ("small", small)]
+                    .into_iter()
+                    .filter(|(_, vars)| !vars.is_empty())
+                    .map(|(word, vars)| format!(" {word}({})", self.list(vars, |printer, var| printer.vars.get(*var))))
+                    .collect();
                 format!("kernel {name}({params}) {processor} threads {most_threads}{promised}")
             }
         };

@@ -1,0 +1,97 @@
+//! A second, faster version of a GPU kernel, for launches that meet its requirements.
+
+use gangway_ir::*;
+
+use crate::band::{self, Band};
+use crate::builder::{Builder, Plan};
+use crate::jam::Jam;
+use crate::memory::Footprint;
+use crate::usage::{self, Vars};
+use crate::{early_loads, small_arrays};
+
+/// With fewer threads for each multiprocessor, more threads are better than more work for each.
+const BUSY_THREADS: i64 = 1024;
+const BUSY_GANGS: i64 = 16;
+/// A larger kernel gains too little to be compiled twice.
+const MOST_NODES: usize = 20_000;
+
+pub struct Tuning {
+    /// The arrays that overlap nothing.
+    apart: Vars,
+    /// For the host: when this version may run, and should.
+    pub requirement: Expr,
+    /// The arrays whose offsets fit 32 bits.
+    pub small: Vars,
+    has_early_loads: bool,
+    /// How many iterations a thread takes at once, and of which loop.
+    together: Option<(i64, VarId)>,
+}
+
+impl Tuning {
+    /// `unaliased` are the arrays that the language keeps apart from all others.
+    pub fn of(plan: &Plan, unaliased: &Vars) -> Option<Self> {
+        let is_unsized =
+            |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Allocate { count, .. } if count.as_int().is_none());
+        let mut nodes = 0;
+        walk_exprs(&plan.body, &mut |_| nodes += 1);
+        if !plan.is_free || plan.is_one_gang || nodes > MOST_NODES || any_stmt(&plan.body, is_unsized) {
+            return None;
+        }
+        let apart = &(unaliased | &usage::arrays(&plan.body)) - &Footprint::of(&plan.body).escaping;
+        Some(Self { apart, requirement: Expr::bool(true), small: Vars::new(), has_early_loads: false, together: None })
+    }
+
+    /// Takes the lowered body of the kernel's gang loop, and returns a faster one.
+    pub fn tune(
+        &mut self,
+        builder: &mut Builder,
+        band: &mut Band,
+        mut body: Block,
+        arrays: &Vars,
+        before: &mut Block,
+    ) -> Block {
+        self.has_early_loads = early_loads::start_loads_early(builder.cx, &mut body, arrays, &self.apart);
+        let Some(total) = band.estimated_total() else { return body };
+        if let Some(jam) = Jam::choose(band, &body, arrays) {
+            let busy = if band.directive.levels.contains(&Level::Vector) { BUSY_THREADS } else { BUSY_GANGS };
+            self.require(Expr::binary(
+                BinaryOp::Ge,
+                total,
+                Expr::from(Builtin::Processors) * Expr::i64(busy * jam.together),
+            ));
+            self.require(band.estimated_trips(jam.at).compare(BinaryOp::Ge, 2 * jam.together));
+            self.together = Some((jam.together, band.loops[jam.at].var));
+            body = jam.apply(builder, band, body, before);
+        }
+        if band.is_known_to_host(builder) {
+            band.is_small = true;
+            self.require(band.estimated_total().expect("the host knows it").compare(BinaryOp::Lt, band::SMALL_COUNT));
+        }
+        body
+    }
+
+    /// Takes the finished kernel.
+    pub fn narrow(&mut self, builder: &mut Builder, body: &mut Block) {
+        builder.on_device.append(&mut usage::varying(body));
+        let small = small_arrays::assume_small(builder, body);
+        self.small = small.arrays;
+        self.require(small.requirement);
+    }
+
+    fn require(&mut self, condition: Expr) {
+        self.requirement = self.requirement.clone().and(condition);
+    }
+
+    /// What it does better, if anything.
+    pub fn remark(&self, words: impl Fn(VarId) -> String) -> Option<String> {
+        let gains: Vec<String> = [
+            self.together.map(|(count, var)| format!("takes {count} iterations of `{}` at once", words(var))),
+            self.has_early_loads.then(|| "starts its loads early".into()),
+            (!self.small.is_empty()).then(|| "has 32-bit offsets".into()),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        (!gains.is_empty()).then(|| format!("where the sizes suit, a second version {}", gains.join(", ")))
+    }
+}
