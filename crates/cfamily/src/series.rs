@@ -121,8 +121,8 @@ impl<'a> Finder<'_, 'a> {
     fn count_call(&self, call: Cursor<'a>, calls: u32) -> Option<Count> {
         let function =
             call.referenced().filter(|it| it.kind() == Kind::Function && calls < MOST_CALLS)?.definition()?;
-        let is_quiet = !(call.is_dynamic_call() || function.is_constructor() || function.is_in_system_header())
-            && !(self.program.has_problems(function) || self.has_foreign_pragmas(function))
+        let is_hidden = call.is_dynamic_call() || function.is_constructor() || function.is_in_system_header();
+        let is_quiet = !(is_hidden || self.program.has_problems(function) || self.has_foreign_pragmas(function))
             && function.parameters().into_iter().all(|it| is_scalar(it) || it.ty().is_reference() || is_array(it))
             && call.operands().into_iter().all(|argument| self.count(argument, calls) == Some(0));
         let body = function.children().pop().filter(|body| is_quiet && body.kind() == Kind::Block)?;

@@ -1,6 +1,7 @@
 //! Where the time goes: `GANGWAY_TIME` and `GANGWAY_TRACE`. The device times its own work, and nothing waits for it.
 
 mod advice;
+mod sampling;
 mod table;
 mod trace;
 
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use gangway_abi::ModuleFlag;
 
+use self::sampling::{Key, Sampling};
 use self::table::Table;
 use self::trace::Trace;
 use crate::accelerator::{Accelerator, Cause};
@@ -42,6 +44,15 @@ struct Sample {
     cause: Cause,
     activity: Activity,
     queued: Instant,
+    /// How many such activities it stands for.
+    count: u32,
+}
+
+impl Activity {
+    fn key(&self) -> Option<Key> {
+        let Self::Kernel { site, shape } = self else { return None };
+        Some((site.file.as_c_str().to_bytes(), site.line, shape[0]))
+    }
 }
 
 struct Profile {
@@ -50,14 +61,15 @@ struct Profile {
     next_reading: usize,
     /// When each queue of each device finished its latest sample.
     busy_until: BTreeMap<(usize, usize, i64), Instant>,
+    sampling: Sampling,
     table: Table,
     trace: Option<Trace>,
 }
 
 static PROFILE: LazyLock<Mutex<Profile>> = LazyLock::new(|| {
-    let (pending, busy_until, table) = Default::default();
+    let (pending, busy_until, sampling, table) = Default::default();
     let trace = settings().trace_file.as_deref().and_then(Trace::create);
-    Mutex::new(Profile { began: Instant::now(), pending, next_reading: BATCH, busy_until, table, trace })
+    Mutex::new(Profile { began: Instant::now(), pending, next_reading: BATCH, busy_until, sampling, table, trace })
 });
 
 fn prints_table() -> bool {
@@ -66,7 +78,12 @@ fn prints_table() -> bool {
 
 #[inline]
 pub fn is_on() -> bool {
-    prints_table() || settings().trace_file.is_some()
+    prints_table() || is_tracing()
+}
+
+#[inline]
+pub fn is_tracing() -> bool {
+    settings().trace_file.is_some()
 }
 
 /// Counts `body` as start-up time.
@@ -92,26 +109,38 @@ pub fn region(cause: &Cause, start: Instant) {
 pub struct Timer<'a> {
     accelerator: &'a Accelerator,
     stream: Stream,
-    queued: Instant,
+    sample: Sample,
     start: Stamp,
 }
 
 impl<'a> Timer<'a> {
-    /// `None` if the profile is off.
+    /// `None` if the profile is off, or only counts this activity.
     #[inline]
-    pub fn start(accelerator: &'a Accelerator, stream: Stream) -> Result<Option<Self>> {
-        let start =
-            || Ok(Self { accelerator, stream, queued: Instant::now(), start: accelerator.device.stamp(stream)? });
-        is_on().then(start).transpose()
+    pub fn start(
+        accelerator: &'a Accelerator,
+        stream: Stream,
+        cause: Cause,
+        activity: Activity,
+    ) -> Result<Option<Self>> {
+        if !is_on() {
+            return Ok(None);
+        }
+        let device = (accelerator.kind, accelerator.number);
+        let sample = Sample { device, cause, activity, queued: Instant::now(), count: 1 };
+        let chosen = match activity.key().filter(|_| accelerator.kind == Kind::Nvidia && !is_tracing()) {
+            Some(key) => lock(&PROFILE).sampling.choose(key, sample),
+            None => Some(sample),
+        };
+        chosen
+            .map(|sample| Ok(Self { accelerator, stream, sample, start: accelerator.device.stamp(stream)? }))
+            .transpose()
     }
 
-    pub fn stop(self, cause: &Cause, activity: Activity) -> Result<()> {
-        let Self { accelerator, stream, queued, start } = self;
+    pub fn stop(self) -> Result<()> {
+        let Self { accelerator, stream, sample, start } = self;
         let stamps = [start, accelerator.device.stamp(stream)?];
         let mut profile = lock(&PROFILE);
-        profile
-            .pending
-            .push((Sample { device: (accelerator.kind, accelerator.number), cause: *cause, activity, queued }, stamps));
+        profile.pending.push((sample, stamps));
         if profile.pending.len() >= profile.next_reading { profile.read_stamps() } else { Ok(()) }
     }
 }
@@ -131,6 +160,7 @@ impl Profile {
 
     fn add(&mut self, sample: &Sample, start: &Stamp, time: Duration) {
         self.table.add(sample, time);
+        sample.activity.key().into_iter().for_each(|key| self.sampling.note_time(key, time));
         let Some(trace) = &mut self.trace else { return };
         let queue = (sample.device.0 as usize, sample.device.1, sample.cause.queue);
         let free = self.busy_until.entry(queue).or_insert(sample.queued);
@@ -151,6 +181,8 @@ pub fn finish() {
     if let Err(error) = profile.read_stamps() {
         report::log(format_args!("warning: the profile is not complete: {error}"));
     }
+    let Profile { sampling, table, .. } = &mut *profile;
+    sampling.take_rest().for_each(|(sample, time)| table.add(&sample, time));
     let advice = advice::advise(&profile.table);
     if let Some(trace) = profile.trace.take() {
         trace.finish(&advice);

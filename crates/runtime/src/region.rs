@@ -192,13 +192,10 @@ impl Region {
             if self.start.is_some() {
                 accelerator.device.load(launch)?;
             }
-            let timer = Timer::start(accelerator, stream)?;
+            let shape = [launch.gangs(), launch.shape.workers.into(), launch.shape.vector.into()];
+            let timer = Timer::start(accelerator, stream, self.cause, Activity::Kernel { site: launch.site, shape })?;
             accelerator.device.launch(stream, launch)?;
-            let (site, gangs, workers, vector) =
-                (launch.site, launch.gangs(), launch.shape.workers, launch.shape.vector);
-            timer.map_or(Ok(()), |timer| {
-                timer.stop(&self.cause, Activity::Kernel { site, shape: [gangs, workers.into(), vector.into()] })
-            })
+            timer.map_or(Ok(()), Timer::stop)
         })
     }
 

@@ -31,7 +31,7 @@ pub fn end() -> Option<(&'static Accelerator, Cause)> {
 #[inline]
 pub fn is_open() -> bool {
     DEPTH.get() > 0
-        && !(settings().synchronous || profile::is_on() || events::has_listeners())
+        && !(settings().synchronous || profile::is_tracing() || events::has_listeners())
         && !(heap::has_managed() || openmp::shares_memory())
 }
 

@@ -88,6 +88,14 @@ fn a_construct_that_brings_data_home_waits() {
 }
 
 #[test]
+fn the_profile_counts_every_launch_but_times_few() {
+    let project = built("gwcc", "steps.c", IN_C, "");
+    let said = project.run("LD_LIBRARY_PATH=. MOCK_LOG=1 GANGWAY_TIME=1 ./a.out");
+    said.succeeds().says("300.000  50.0%      300  steps.c:4 compute");
+    assert_eq!(["mock: wait", "mock: event"].map(|call| said.stderr.matches(call).count()), [1, 4 * (16 + 26)]);
+}
+
+#[test]
 fn a_fault_names_its_own_construct() {
     let project = built("gwcc", "steps.c", IN_C, "");
     project.run("LD_LIBRARY_PATH=. MOCK_FAULTS=line11 ./a.out").exits(1).says("error: steps.c:11: CUDA's");

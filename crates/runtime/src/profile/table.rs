@@ -48,8 +48,9 @@ pub struct Total {
 }
 
 impl Total {
-    fn add(&mut self, time: Duration, bytes: usize) {
-        *self = Self { count: self.count + 1, time: self.time + time, bytes: self.bytes + bytes };
+    fn add(&mut self, count: u32, time: Duration, bytes: usize) {
+        *self =
+            Self { count: self.count + u64::from(count), time: self.time + time * count, bytes: self.bytes + bytes };
     }
 }
 
@@ -96,7 +97,7 @@ impl Table {
             Activity::Kernel { site, shape } => {
                 let first = Kernels { total: Total::default(), device, shapes: shape.map(|count| [count; 2]) };
                 let kernels = directive.kernels.entry(site.line).or_insert(first);
-                kernels.total.add(time, 0);
+                kernels.total.add(sample.count, time, 0);
                 kernels
                     .shapes
                     .iter_mut()
@@ -104,7 +105,7 @@ impl Table {
                     .for_each(|(range, count)| *range = [range[0].min(count), range[1].max(count)]);
             }
             Activity::Transfer { direction, name, bytes } => {
-                directive.transfers.entry((name.as_c_str().to_bytes(), direction)).or_default().add(time, bytes);
+                directive.transfers.entry((name.as_c_str().to_bytes(), direction)).or_default().add(1, time, bytes);
             }
         }
     }

@@ -50,7 +50,7 @@ impl Work<'_> {
         self.log_transfer(direction, name, bytes);
         let event = if direction == Direction::Upload { Event::UploadStart } else { Event::DownloadStart };
         let detail = Detail::Data { variable: Variable { name, address: area.start, bytes }, device, implicit };
-        let timer = Timer::start(accelerator, self.stream())?;
+        let timer = Timer::start(accelerator, self.stream(), cause, Activity::Transfer { direction, name, bytes })?;
         events::span(event, accelerator, &cause, detail, || {
             let piece = |area: Area| Transfer { area, device: device + (area.start - transfer.area.start), ..transfer };
             let pieces = || area.chunks(CHUNK_BYTES).map(piece);
@@ -66,7 +66,7 @@ impl Work<'_> {
             }
         })?;
         self.note_transfer(direction, area.start);
-        timer.map_or(Ok(()), |timer| timer.stop(&cause, Activity::Transfer { direction, name, bytes }))
+        timer.map_or(Ok(()), Timer::stop)
     }
 
     pub fn log_transfer(&self, direction: Direction, name: Text, bytes: usize) {

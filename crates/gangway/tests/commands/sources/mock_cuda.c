@@ -306,6 +306,7 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) { IN_CONTEXT; return *eve
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   IN_CONTEXT;
   REQUIRE(event->context == current);
+  SAY("event on stream %d\n", own(stream)->number);
   return event->stream = own(stream), event->tasks = event->stream->queued, 0;
 }
 
