@@ -64,6 +64,10 @@ impl<'a> Body<'_, 'a> {
         }
         let home = self.program.home(var);
         let owner = self.frames.iter().rposition(|frame| home.is_some() && frame.owner == home);
+        // The host has already given its pointee an address, which would not follow it.
+        if owner.is_none() && self.program.entry_of(var).is_some_and(|(_, entry)| entry.is_cray_pointer) {
+            return Err(unsupported(format!("`{name}`, a Cray pointer from outside the routine,"), self.span));
+        }
         let value = self.in_prologue(owner.unwrap_or(0), |body| match (&var.storage, body.role) {
             (Storage::Parameter, _) => body.constant(var),
             (Storage::Local | Storage::Saved | Storage::Dummy, _) if owner.is_some() => body.local(var),
@@ -123,6 +127,14 @@ impl<'a> Body<'_, 'a> {
             return Ok(dummy);
         }
         match var.storage {
+            _ if let Some(pointer) = entry.cray_pointer => {
+                let holder = self.program.variable(self.scope, &pointer.text, pointer.span)?;
+                let address = self.variable(&holder, &pointer.text)?.scalar(pointer.span)?.expr;
+                self.described(var, |body, part, ty| match part {
+                    Part::Address => Ok(address.clone().cast(ty)),
+                    _ => body.specified(var, part),
+                })
+            }
             _ if var.attributes.allocatable => {
                 Err(unsupported(format!("the local allocatable `{}`", var.name), self.span))
             }

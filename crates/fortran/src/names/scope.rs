@@ -42,7 +42,9 @@ pub struct Entry<'a> {
     pub is_dummy: bool,
     pub is_result: bool,
     pub is_equivalenced: bool,
-    pub is_cray_pointee: bool,
+    pub is_cray_pointer: bool,
+    /// Of a Cray pointee.
+    pub cray_pointer: Option<&'a Name>,
     pub common: Option<&'a str>,
     /// Its body, or its interface body.
     pub unit: Option<&'a Unit>,
@@ -193,9 +195,9 @@ impl<'a> Scope<'a> {
             }
             DeclarationKind::CrayPointers(pairs) => {
                 for (address, pointee) in pairs {
-                    self.entry(address).unsupported = Some("a Cray pointer");
+                    self.entry(address).is_cray_pointer = true;
                     self.entry(&pointee.name).describe(pointee);
-                    self.entry(&pointee.name).is_cray_pointee = true;
+                    self.entry(&pointee.name).cray_pointer = Some(address);
                 }
             }
             DeclarationKind::StatementFunction(function) => {

@@ -47,7 +47,7 @@ impl<'a> Program<'a> {
 
     /// A variable or a component, with local storage and no value.
     pub(super) fn typed_entity(&mut self, scope: ScopeId, name: &str, entry: &Entry<'a>) -> Result<Variable> {
-        let mut ty = self.type_of_name(scope, name, entry)?;
+        let mut ty = if entry.is_cray_pointer { Type::Integer(8) } else { self.type_of_name(scope, name, entry)? };
         if let (Type::Character(_), Some(length)) = (&ty, entry.length) {
             ty = Type::Character(self.length(scope, length));
         }
@@ -60,7 +60,7 @@ impl<'a> Program<'a> {
             value: entry.has(&Attribute::Value),
             intent_in: entry.has(&Attribute::Intent(Intent::In)),
             polymorphic: entry.ty.is_some_and(|ty| matches!(ty.kind, TypeKind::Class(..) | TypeKind::Unlimited)),
-            overlaid: entry.is_equivalenced || entry.is_cray_pointee,
+            overlaid: entry.is_equivalenced || entry.cray_pointer.is_some(),
         };
         let shape = entry.shape.map_or(Shape::Scalar, |shape| self.shape(scope, shape, attributes));
         Ok(Variable { shape, attributes, ..scalar(name, ty, Storage::Local) })

@@ -37,6 +37,10 @@ pub const TABLE: &[Family] = &[
         let bytes = element_bytes(body, call)? * product(call.value(0)?.extents(call.span)?);
         body.typed(Type::Integer(8), bytes)
     }),
+    whole("loc", "x", |body, call| {
+        let address = call.value(0)?.address(body)?.ok_or_else(|| call.misused())?;
+        body.typed(Type::Integer(8), address.cast(gangway_ir::Type::I64))
+    }),
     whole("selected_int_kind", "r", |body, call| {
         let range = call.constant(0)?.unwrap_or(0);
         let kind = INTEGERS.iter().find(|(_, most)| range <= *most).map_or(-1, |(kind, _)| *kind);

@@ -48,7 +48,7 @@ const fn whole(names: &'static str, dummies: &'static str, lower: fn(&mut Body, 
 const HOST_ONLY: &str = "abort call_exit command_argument_count cpu_time date_and_time execute_command_line exit \
     extends_type_of flush get_command get_command_argument get_environment_variable getarg getenv iargc irand \
     is_iostat_end is_iostat_eor move_alloc num_images pack rand random_init random_number random_seed same_type_as \
-    sleep srand system system_clock this_image unpack bessel_jn bessel_yn erfc_scaled loc";
+    sleep srand system system_clock this_image unpack bessel_jn bessel_yn erfc_scaled";
 
 /// One reference, with its arguments in the order of the dummies.
 #[derive(Clone)]
