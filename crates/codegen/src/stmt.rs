@@ -180,6 +180,7 @@ fn is_positive(step: &Expr) -> bool {
         ExprKind::Int(value) => *value > 0,
         ExprKind::Builtin(builtin) => matches!(builtin, Builtin::GangsX | Builtin::Workers | Builtin::Lanes),
         ExprKind::Binary(BinaryOp::Mul, factors) => factors.iter().all(is_positive),
+        ExprKind::Binary(BinaryOp::Max, values) => values.iter().any(is_positive),
         _ => false,
     }
 }

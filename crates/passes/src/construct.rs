@@ -17,7 +17,7 @@ use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{
     Options, common_values, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize,
-    simplify, split, unroll,
+    simplify, split, spread, unroll,
 };
 
 pub struct Scheduler<'s, 'a> {
@@ -76,7 +76,7 @@ impl Scheduler<'_, '_> {
             match &mut stmt.kind {
                 StmtKind::Scope(body) => {
                     let is_fallback = body.iter().any(|stmt| split::skips_if_any(stmt, &construct.versions));
-                    let is_silent = is_fallback || body.iter().any(rows::is_inspection);
+                    let is_silent = is_fallback || rows::is_inspection(&body);
                     let body = std::mem::take(body);
                     block.extend(match is_silent {
                         true => self.quietly(|this| this.launch(body, construct)),
@@ -103,13 +103,18 @@ impl Scheduler<'_, '_> {
             // Each gang would run all of that loop.
             compute.sizes.gangs = vec![Expr::i64(1)];
         }
+        if rows::is_inspection(&body) {
+            compute.sizes.vector = Some(Expr::i64(rows::LANES));
+        }
         let compute = &compute;
         let plan = kernel::plan(&mut self.cx, body.clone(), compute, cells, *is_split, false, *span);
         if !self.options.gpu {
             return self.outline(plan, Processor::Cpu, cells);
         }
-        let mut on_gpu = self.outline(plan.clone(), Processor::Gpu, cells);
-        if let Some((requirement, tuned)) = self.tuned(&plan, cells) {
+        let mut wide = plan.clone();
+        spread::spread_rows(&mut self.cx, &mut wide, &cells.unaliased);
+        let mut on_gpu = self.outline(wide.clone(), Processor::Gpu, cells);
+        if let Some((requirement, tuned)) = self.tuned(&wide, cells) {
             on_gpu = edit::branch(requirement, tuned, on_gpu, *span);
         }
         if let Some(is_short) = plan.few_if.clone() {

@@ -47,6 +47,7 @@ mod simd;
 mod simplify;
 mod small_arrays;
 mod split;
+mod spread;
 mod storage;
 mod tuning;
 mod unroll;

@@ -76,7 +76,7 @@ impl Gpu<'_, '_> {
             match &mut stmt.kind {
                 StmtKind::Allocate { var, .. } => drop(self.builder.owners.insert(*var, team)),
                 StmtKind::Label(_) => pending.is_unknown = true,
-                StmtKind::Loop(counted) => counted.mode = LoopMode::Plain,
+                StmtKind::Loop(counted) if counted.mode != LoopMode::Rolled => counted.mode = LoopMode::Plain,
                 _ => {}
             }
             if team.is_some() && matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. }) {

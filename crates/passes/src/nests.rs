@@ -169,6 +169,6 @@ pub fn tighten(block: &mut [Stmt]) {
     });
 }
 
-fn is_costly(value: &Expr) -> bool {
+pub fn is_costly(value: &Expr) -> bool {
     value.any(|node| matches!(node.kind, ExprKind::Math(..) | ExprKind::Binary(BinaryOp::Div, _)))
 }

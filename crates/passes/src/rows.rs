@@ -6,10 +6,12 @@ use std::collections::BTreeMap;
 
 use gangway_ir::*;
 
-use crate::edit;
 use crate::memory::{Footprint, Path, Reference, Step};
-use crate::roots;
 use crate::usage::Vars;
+use crate::{edit, roots, split};
+
+/// Of the one gang that makes the test.
+pub const LANES: i64 = 1024;
 
 /// The table and the subscripts of the row in which a reference lies.
 pub fn row_of<'a>(reference: &Reference<'a>) -> Option<(VarId, &'a [Subscript])> {
@@ -131,27 +133,42 @@ impl Inspection {
                 span,
             }));
         }
+        let tables = || all.iter().enumerate().filter(|(_, it)| it.columns.is_some());
         let has_rows = all.iter().fold(Expr::bool(true), |all, it| all.and(it.count().compare(BinaryOp::Gt, 0)));
         let mut code = vec![Stmt::declare(edit::var_of(&self.is_apart), Some(has_rows), span)];
-        for table in all.iter().filter(|it| it.columns.is_some()) {
-            code.push(self.require_each(function, table.count() - Expr::i64(1), span, |_, _, number| {
-                let ([first, end], [next, _]) = (table.ends(number.clone()), table.ends(number + Expr::i64(1)));
-                is_before(if table.is_written { end } else { first }, next)
-            }));
-        }
-        for (at, table) in all.iter().enumerate().filter(|(_, it)| it.columns.is_some()) {
+
+        // Every launch waits for this kernel, so in the usual case all its loads are in flight at once.
+        let (mut tests, mut searches, mut is_unclear) = (Block::new(), Block::new(), Expr::bool(false));
+        let hulls: Vec<_> =
+            all.iter().map(|it| it.hull().map(|end| edit::bind(function, &mut tests, "", end, span))).collect();
+        let longest = tables().map(|(_, table)| table.count()).reduce(Expr::max).expect("there is a table");
+        tests.push(self.require_each(function, longest, span, |function, block, number| {
+            let rises = |(_, table): (usize, &Stretches)| {
+                let last = table.count() - Expr::i64(1);
+                let [first, end] = table.ends(number.clone().min(last.clone()));
+                let [next, _] = table.ends((number.clone() + Expr::i64(1)).min(last.clone()));
+                let rises =
+                    edit::bind(function, block, "", is_before(if table.is_written { end } else { first }, next), span);
+                Expr::binary(BinaryOp::Ge, number.clone(), last).or(rises)
+            };
+            tables().map(rises).fold(Expr::bool(true), Expr::and)
+        }));
+        for (at, table) in tables() {
             let others = all.iter().enumerate().filter(|(index, it)| it.columns.is_none() || *index < at);
-            for (_, other) in others.filter(|(_, other)| table.is_written || other.is_written) {
-                let is_unclear = self.is_apart.clone().and(!are_apart(table.hull(), other.hull()));
-                let rows = Expr::select(is_unclear, table.count(), Expr::i64(0));
-                let rows = edit::bind(function, &mut code, "", rows, span);
-                code.push(self.require_each(function, rows, span, |function, block, number| {
+            for (index, other) in others.filter(|(_, other)| table.is_written || other.is_written) {
+                let may_meet = !are_apart(hulls[at].clone(), hulls[index].clone());
+                is_unclear = is_unclear.or(may_meet.clone());
+                let rows = Expr::select(self.is_apart.clone().and(may_meet), table.count(), Expr::i64(0));
+                let rows = edit::bind(function, &mut searches, "", rows, span);
+                searches.push(self.require_each(function, rows, span, |function, block, number| {
                     let row = table.ends(number);
                     let nearest = other.search(function, block, row[0].clone());
                     are_apart(row, other.ends(nearest))
                 }));
             }
         }
+        tests.append(&mut edit::branch(is_unclear, searches, Block::new(), span));
+        code.push(Stmt::when(self.is_apart.clone(), tests, span));
         code
     }
 
@@ -180,7 +197,9 @@ impl Inspection {
     }
 }
 
-/// Whether this is a loop of [`Inspection::code`], which one gang runs sooner than a launch of its own would.
-pub fn is_inspection(stmt: &Stmt) -> bool {
-    edit::directive_of(stmt).is_some_and(|it| it.is_implied && it.levels == [Level::Vector])
+/// Whether the only parallel loops are those of [`Inspection::code`], which one gang runs sooner than several would.
+pub fn is_inspection(block: &[Stmt]) -> bool {
+    let is_other =
+        |stmt: &Stmt| edit::directive_of(stmt).is_some_and(|it| !it.is_implied || it.levels != [Level::Vector]);
+    split::has_parallel_loop(block) && !any_stmt(block, is_other)
 }

@@ -192,7 +192,8 @@ impl Splitter<'_> {
         }
         for (at, stmt) in block.iter().enumerate() {
             let mut stmt = stmt.clone();
-            let is_nest = has_parallel_loop(std::slice::from_ref(&stmt)) && !rows::is_inspection(&stmt);
+            let is_nest =
+                has_parallel_loop(std::slice::from_ref(&stmt)) && !rows::is_inspection(std::slice::from_ref(&stmt));
             match &mut stmt.kind {
                 StmtKind::Declare { var, .. } if self.fetched.contains(var) && !self.on_device.contains(var) => {
                     self.flush(&mut pending, &mut cut);
@@ -221,7 +222,7 @@ impl Splitter<'_> {
                 }
                 _ => {}
             }
-            if is_nest && let Some(mut kernels) = self.branch_on_device(&stmt) {
+            if is_nest && let Some(mut kernels) = self.branch_on_device(&stmt, &mut pending) {
                 self.flush(&mut pending, &mut cut);
                 cut.append(&mut kernels);
                 continue;
@@ -246,14 +247,19 @@ impl Splitter<'_> {
     }
 
     /// The host launches the kernels of both branches of an `if` that it cannot decide, and those of one do nothing.
-    fn branch_on_device(&self, stmt: &Stmt) -> Option<Block> {
+    /// After an inspection, which is in `pending`, that kernel itself runs a second branch that has no parallel loop.
+    fn branch_on_device(&self, stmt: &Stmt, pending: &mut Block) -> Option<Block> {
         let StmtKind::If { condition, then, otherwise } = &stmt.kind else { return None };
         if self.is_on_host(stmt) || !self.can_cut(then) || !self.can_cut(otherwise) {
             return None;
         }
         let on_device = &self.on_device | &usage::assigned_outer(std::slice::from_ref(stmt));
         let inside = Self { on_device, ..*self };
-        let (mut then, mut otherwise) = (inside.block(then.clone()), inside.block(otherwise.clone()));
+        let (at_once, otherwise) = match rows::is_inspection(pending) && !has_parallel_loop(otherwise) {
+            true => (otherwise.clone(), Block::new()),
+            false => (Block::new(), otherwise.clone()),
+        };
+        let (mut then, mut otherwise) = (inside.block(then.clone()), inside.block(otherwise));
         let mut needs_condition = false;
         for_host_statements(&[&then[..], &otherwise].concat(), &mut |stmt| {
             needs_condition |= matches!(stmt.kind, StmtKind::While { .. } | StmtKind::Break | StmtKind::Continue);
@@ -261,6 +267,9 @@ impl Splitter<'_> {
         });
         skip_if(&!condition.clone(), &mut then);
         skip_if(condition, &mut otherwise);
+        if !needs_condition && !at_once.is_empty() {
+            pending.push(Stmt::when(!condition.clone(), at_once, stmt.span));
+        }
         (!needs_condition).then(|| [then, otherwise].concat())
     }
 

@@ -19,7 +19,7 @@ contains
     integer, intent(in) :: from(0:, :, :)
     integer :: to(n, levels, blocks)
     to = -1
-    !$acc parallel loop gang collapse(2) copy(to) vector_length(64)  ! launch: gangs=2515 ;; remark: 4 iterations of `k`.*32-bit
+    !$acc parallel loop gang collapse(2) copy(to) vector_length(64)  ! launch: gangs=3537 ;; remark: 4 iterations of `k`.*32-bit
     do b = 1, blocks
       do k = 1, levels
         !$acc loop vector
