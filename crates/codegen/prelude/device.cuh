@@ -10,6 +10,14 @@ GW_INLINE float gw_max_f32(float a, float b) { return fmaxf(a, b); }
 GW_INLINE double gw_min_f64(double a, double b) { return fmin(a, b); }
 GW_INLINE double gw_max_f64(double a, double b) { return fmax(a, b); }
 
+/* The empty instruction ties NVVM's hands, and is gone before ptxas, which then waits for nothing. */
+#ifdef GW_EMULATED
+#define gw_after(value, loaded) (value)
+#else
+GW_INLINE float gw_after(float value, float loaded) { asm("" : "+f"(value) : "f"(loaded)); return value; }
+GW_INLINE double gw_after(double value, double loaded) { asm("" : "+d"(value) : "d"(loaded)); return value; }
+#endif
+
 GW_INLINE int gw_pop_count(unsigned long x) { return __popcll(x); }
 GW_INLINE int gw_leading_zeros(unsigned long x) { return __clzll(x); }
 

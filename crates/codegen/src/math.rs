@@ -21,6 +21,7 @@ impl Printer<'_> {
                 self.converted(power, result)
             }
             (MathFn::PowInt, _) => self.helper("pow_int", arguments),
+            (MathFn::After, _) => self.call("gw_after", arguments),
             (MathFn::IsNan, _) => self.helper("is_nan", arguments),
             (MathFn::IsInf, _) => self.helper("is_inf", arguments),
             (MathFn::SignBit, _) => self.helper("sign_bit", arguments),

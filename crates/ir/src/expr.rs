@@ -195,6 +195,8 @@ pub enum MathFn {
     Conj,
     /// The bits of an integer or a float, as the other of the same size.
     Reinterpret,
+    /// The first of two floats. A GPU's compiler may not put the load of the second after a use of the result.
+    After,
 }
 
 impl Expr {

@@ -2,6 +2,8 @@
 //!
 //! NVIDIA's compiler moves no load past a store, a branch or a division, which has a branch inside it.
 
+use std::collections::BTreeMap;
+
 use gangway_ir::*;
 
 use crate::context::Context;
@@ -34,10 +36,49 @@ pub fn start_loads_early(cx: &mut Context, body: &mut Block, private: &Vars, apa
     if far_loads(body, private).len() > MOST_LOADS || !usage::labels(body).is_empty() {
         return false;
     }
-    let (assigned, carried) = (usage::assigned(body), usage::assigned_outer(body));
+    let (assigned, carried) = (changeable(body), usage::assigned_outer(body));
     let mut pass = EarlyLoads { cx, private, apart, assigned, carried, named: Vec::new(), has_moved: false };
     pass.block(body);
     pass.has_moved
+}
+
+/// Keeps the loads that precede a division or a root ahead of it. NVIDIA's compiler would sink each to its first use.
+pub fn pin_loads(function: &mut Function, block: &mut Block, private: &Vars) {
+    let (own, assigned) = (usage::declared(block), changeable(block));
+    // That compiler merges no two pins, so divisions that it should merge get the same one.
+    let (mut loaded, mut pins) = (Vec::new(), BTreeMap::new());
+    for mut stmt in std::mem::take(block) {
+        let span = stmt.span;
+        if is_fence(&stmt) {
+            loaded.clear();
+        }
+        stmt.blocks_mut().for_each(|inner| pin_loads(function, inner, private));
+        let mut pin = |node: &mut Expr| {
+            let branches = matches!(node.kind, ExprKind::Binary(BinaryOp::Div, _) | ExprKind::Math(MathFn::Sqrt, _));
+            let alike = || loaded.iter().filter(|it: &&Expr| branches && it.ty == node.ty);
+            let Some(used) = alike().find(|load| node.any(|it| it == *load)).cloned() else { return };
+            let pinned = pins.entry(edit::var_of(&used)).or_insert_with(|| {
+                let after = |value, load: &Expr| Expr::math(MathFn::After, vec![value, load.clone()], used.ty.clone());
+                edit::bind(function, block, "", alike().filter(|it| **it != used).fold(used.clone(), after), span)
+            });
+            node.rewrite(&mut |it| {
+                if *it == used {
+                    *it = pinned.clone();
+                }
+            });
+        };
+        stmt.for_each_expr_mut(&mut |value| value.rewrite(&mut pin));
+        // What is loaded from one place in every round can leave the loop, with its arithmetic.
+        if let StmtKind::Declare { var, value: Some(value) } = &stmt.kind
+            && matches!(value.ty, Type::F32 | Type::F64)
+            && !assigned.contains(var)
+            && usage::mentions_any(value, &own)
+            && far_loads(std::slice::from_ref(&stmt), private).contains(&value)
+        {
+            loaded.push(Expr::var(*var, value.ty.clone()));
+        }
+        block.push(stmt);
+    }
 }
 
 /// The different places that `block` reads outside the `private` arrays.
@@ -50,6 +91,10 @@ pub fn far_loads<'a>(block: &'a [Stmt], private: &Vars) -> Vec<&'a Expr> {
         }
     }
     places
+}
+
+fn changeable(block: &[Stmt]) -> Vars {
+    &usage::assigned(block) | &usage::addressed(block)
 }
 
 /// No load may pass it, or would gain by that.
@@ -67,6 +112,7 @@ impl EarlyLoads<'_, '_> {
         let mut leading = None;
         for stretch in parts.split_inclusive(is_fence) {
             let (mut early, mut late) = self.sort(stretch);
+            merge_repeats(&mut early, &mut late);
             leading.get_or_insert(early.len());
             block.append(&mut early);
             block.append(&mut late);
@@ -187,6 +233,22 @@ impl EarlyLoads<'_, '_> {
         let is_steady = |it: &Reference| memory::is_fixed(&it.place.clone().address(), &self.assigned);
         let distance = (Polynomial::offset(one) - Polynomial::offset(other)).as_constant();
         is_steady(read) && is_steady(write) && distance.is_some_and(|distance| distance != 0)
+    }
+}
+
+/// Nothing is stored between the `early` declarations, so those with one value can go by one name.
+fn merge_repeats(early: &mut Block, late: &mut Block) {
+    let declared = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Declare { var, value: Some(value) } => (Expr::var(*var, value.ty.clone()), value.clone()),
+        _ => unreachable!("only constants start early"),
+    };
+    for at in 0..early.len() {
+        let (name, value) = declared(&early[at]);
+        if let Some((first, _)) = early[..at].iter().map(declared).find(|(_, earlier)| *earlier == value) {
+            early[at].for_each_expr_mut(&mut |value| *value = first.clone());
+            edit::replace(&mut early[at + 1..], &name, &first);
+            edit::replace(late, &name, &first);
+        }
     }
 }
 

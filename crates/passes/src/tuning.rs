@@ -63,6 +63,9 @@ impl Tuning {
             self.together = Some((jam.together, band.loops[jam.at].var));
             body = jam.apply(builder, band, body, before);
         }
+        if self.has_early_loads {
+            early_loads::pin_loads(builder.cx.function, &mut body, arrays);
+        }
         if band.is_known_to_host(builder) {
             band.is_small = true;
             self.require(band.estimated_total().expect("the host knows it").compare(BinaryOp::Lt, band::SMALL_COUNT));

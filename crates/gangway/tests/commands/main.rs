@@ -4,6 +4,7 @@ mod build_systems;
 mod building;
 mod failures;
 mod gangway;
+mod gpu_code;
 mod inputs;
 mod linking;
 mod models;

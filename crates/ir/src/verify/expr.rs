@@ -169,7 +169,7 @@ pub(crate) fn math_result(function: MathFn, arguments: &[Expr]) -> Option<Type> 
         (PowInt, _) => (is_number(first) && types[1..] == [&Type::I64], first.clone()),
         (Ldexp, Type::Float { .. }) => (types[1..] == [&Type::I32], first.clone()),
         (Fma, Type::Float { .. }) => (all_alike(3), first.clone()),
-        (Atan2 | Copysign | Fdim | Fmod | Hypot | Nextafter | Pow | Remainder, Type::Float { .. })
+        (After | Atan2 | Copysign | Fdim | Fmod | Hypot | Nextafter | Pow | Remainder, Type::Float { .. })
         | (Pow, Type::Complex { .. }) => (all_alike(2), first.clone()),
         (Real | Imag | Conj | PopCount | LeadingZeros | TrailingZeros | Reinterpret, Type::Float { .. }) => {
             return None;

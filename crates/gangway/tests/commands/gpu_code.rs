@@ -1,0 +1,28 @@
+//! What NVIDIA's compiler makes of the kernels, where their speed depends on it.
+
+use crate::project::Project;
+
+const FORCES: &str = "\
+subroutine forces(n, pressure, density, slope, push)
+  real(8) :: pressure(n), density(n), slope(2, n), push(2, n)
+  !$acc parallel loop
+  do i = 1, n
+    push(:, i) = pressure(i) / density(i) * slope(:, i)
+  end do
+end subroutine
+";
+
+#[test]
+fn early_loads_stay_ahead_of_a_division_that_is_done_once() {
+    let project = Project::new(&[("forces.f90", FORCES)]);
+    project.run("gwfc -O2 -acc=gpu -gpu=cc90,keep -c forces.f90").succeeds_quietly();
+    let ptx = project.read("forces.gw.sm_90.ptx");
+    let second_version = ptx.rsplit(".entry").next().unwrap();
+    // Each letter is a load or a division, and a store ends a run of them.
+    let letter = |line: &str| {
+        [("ld.global", 'l'), ("div.rn.f64", 'd'), ("st.global", ' ')].into_iter().find(|it| line.contains(it.0))
+    };
+    let order: String = second_version.lines().filter_map(letter).map(|it| it.1).collect();
+    assert!(order.contains("lllld") && !order.contains("dl"), "{order}");
+    assert_eq!(order.matches('l').count(), 4 * order.matches('d').count(), "{order}");
+}
