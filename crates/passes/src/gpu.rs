@@ -14,13 +14,14 @@ use crate::{edit, storage};
 
 pub const WARP: i64 = 32;
 const MOST_THREADS: i64 = 1024;
-/// For a kernel whose threads have nothing to do with each other.
+/// For a kernel whose threads have nothing to do with each other, or whose gangs are too large to be many.
 const FLAT_THREADS: i64 = 256;
 /// For a kernel whose gangs wait at barriers.
 const NESTED_THREADS: i64 = 128;
 /// How many threads a multiprocessor can hold at once.
 const RESIDENT_THREADS: i64 = 2048;
-
+/// How many times as many gangs as run at once a reduction gets, if its iterations are long.
+const LONG_WAVES: i64 = 8;
 /// With more gangs than this for each multiprocessor, the last start long after the first.
 const SWEEP_GANGS: i64 = 16;
 
@@ -35,6 +36,8 @@ pub struct Gpu<'c, 'a> {
     team: Option<Team>,
     /// For each gang loop, how many gangs would have one round of work.
     useful_gangs: Vec<Option<Expr>>,
+    /// A gang loop has a loop inside it.
+    has_long_iterations: bool,
     tuning: Option<Tuning>,
 }
 
@@ -44,8 +47,16 @@ pub fn lower(cx: &mut Context, plan: Plan, tuning: Option<Tuning>) -> Lowered {
     let (shape, most_threads) = gang_shape(&mut builder, &body);
     let team = (most_threads > 1).then_some(Team::Gang);
     let escaping = crate::memory::Footprint::of(&body).escaping;
-    let mut gpu =
-        Gpu { builder, arrays: usage::arrays(&body), escaping, shape, team, useful_gangs: Vec::new(), tuning };
+    let mut gpu = Gpu {
+        builder,
+        arrays: usage::arrays(&body),
+        escaping,
+        shape,
+        team,
+        useful_gangs: Vec::new(),
+        has_long_iterations: false,
+        tuning,
+    };
     for reduction in gpu.builder.plan.reductions.clone() {
         let (accumulator, start) = gpu.builder.gather(reduction, &mut body, Builtin::GangX.into(), team);
         gpu.finish_later(accumulator, start);
@@ -102,7 +113,7 @@ fn gang_shape(builder: &mut Builder, body: &[Stmt]) -> (Shape, i64) {
         let is_flat = uses.iter().all(|levels| levels.last() == Some(&Vector) && levels[0] == Gang);
         let usual = if workers.is_some() {
             WARP
-        } else if is_flat {
+        } else if is_flat || storage::limits_gangs(builder, body, RESIDENT_THREADS / NESTED_THREADS) {
             FLAT_THREADS
         } else {
             NESTED_THREADS
@@ -145,6 +156,7 @@ impl Gpu<'_, '_> {
                 folds.extend(completions.pop_if(|_| accumulator.is_scalar()));
             }
         }
+        self.has_long_iterations |= levels[0] == Gang && any_stmt(&band.body, |stmt| edit::as_loop(stmt).is_some());
         let mut next_round = self.between_iterations(&band.body);
         let mut body = self.lockstep(std::mem::take(&mut band.body), inner, &mut next_round);
         if let Some(tuning) = self.tuning.as_mut().filter(|_| levels[0] == Gang && band.directive.gang_dimension == 1) {
@@ -231,9 +243,11 @@ impl Gpu<'_, '_> {
         let useful =
             self.useful_gangs.iter().map(|useful| useful.clone().unwrap_or(resident.clone())).reduce(Expr::max);
         let mut gangs = useful.unwrap_or(Expr::i64(1));
-        // Each gang leaves a partial result, so more than run at once only add to the work.
+        // Each gang leaves a partial result, so more than run at once only add to the work. Long iterations outweigh
+        // that, and the GPU deals them out more evenly than a fixed stride does.
         if !self.builder.finishing.is_empty() {
-            gangs = gangs.min(resident);
+            let is_cheap = self.has_long_iterations && self.builder.finishing.iter().all(Accumulator::is_scalar);
+            gangs = gangs.min(resident * Expr::i64(if is_cheap { LONG_WAVES } else { 1 }));
         }
         let gangs = self.builder.stated_gangs().unwrap_or(gangs);
         self.builder.hold_on_host(gangs.max(Expr::i64(1)).min(Expr::i64(i32::MAX.into())))

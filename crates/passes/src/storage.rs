@@ -18,6 +18,8 @@ const GPU_THREAD_BYTES: i64 = 4 << 10;
 const CPU_THREAD_BYTES: i64 = 64 << 10;
 /// Of the 48 KB that a kernel may declare, some serve reductions.
 const SHARED_BYTES: i64 = 40 << 10;
+/// Of a multiprocessor of compute capability 9.0.
+const PROCESSOR_SHARED_BYTES: i64 = 228 << 10;
 /// More gangs for each multiprocessor would need more room, and run no sooner.
 const ARENA_GANGS_EACH: i64 = 8;
 /// The room for one copy of an array whose size the host cannot tell, and for all copies.
@@ -42,6 +44,15 @@ pub fn size_bounds(plan: &Plan) -> BTreeMap<VarId, Expr> {
     let varying = &usage::varying(&plan.body) - &plan.hints.keys().copied().collect();
     walk(&plan.body, &mut Vec::new(), &varying, &mut bounds);
     bounds
+}
+
+/// Whether an array of `body` is so large that a multiprocessor's shared memory holds it for fewer than `gangs` gangs.
+pub fn limits_gangs(builder: &Builder, body: &[Stmt], gangs: i64) -> bool {
+    any_stmt(body, |stmt| {
+        let StmtKind::Allocate { var, count, .. } = &stmt.kind else { return false };
+        let bytes = count.as_int().map(|count| count * builder.cx.element_bytes(*var));
+        bytes.is_some_and(|bytes| (PROCESSOR_SHARED_BYTES / gangs..=SHARED_BYTES).contains(&bytes))
+    })
 }
 
 /// False if `code` declares all the kernel's `arrays`, and they are sure to find room in threads or shared memory.
