@@ -1,14 +1,33 @@
 /* Checks on subscripts, for the emulator and for -gpu=check. `dimension` counts as the user's language does. */
 
 #if defined __CUDACC_RTC__
+/* Only an assertion reaches the standard error stream, and it takes no format. */
+static __device__ char gw_failure[1024];
+
+static __device__ __noinline__ char *gw_put_text(char *end, const char *text) {
+  for (int left = 256; *text && left; left--) *end++ = *text++;
+  return end;
+}
+
+static __device__ __noinline__ char *gw_put_number(char *end, long number) {
+  unsigned long size = number < 0 ? -(unsigned long)number : number, scale = 1;
+  if (number < 0) *end++ = '-';
+  while (size / scale >= 10) scale *= 10;
+  for (; scale; scale /= 10) *end++ = '0' + size / scale % 10;
+  return end;
+}
+
 /* Only the first thread speaks. The others go on inside the array until it has stopped the kernel. */
 static __device__ unsigned gw_has_failed;
 static __device__ __noinline__ long gw_bad_index(const char *file, int line, const char *name, int dimension,
                                                  long index, long lower, long extent) {
   if (!atomicExch(&gw_has_failed, 1)) {
-    printf("gangway: error: %s:%d: subscript %d of `%s` is %ld, outside its bounds %ld to %ld\n", file, line, dimension,
-           name, index, lower, lower + extent - 1);
-    __assertfail("a subscript is outside its bounds", file, line, name, 1);
+    char *end = gw_put_number(gw_put_text(gw_failure, "subscript "), dimension);
+    end = gw_put_number(gw_put_text(gw_put_text(gw_put_text(end, " of `"), name), "` is "), index);
+    end = gw_put_number(gw_put_text(end, ", outside its bounds "), lower);
+    gw_put_number(gw_put_text(end, " to "), lower + extent - 1);
+    __threadfence_system();
+    __assertfail("a subscript is outside its bounds", file, line, gw_failure, 1);
   }
   return lower;
 }

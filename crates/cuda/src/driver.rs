@@ -15,12 +15,13 @@ pub(crate) const OUT_OF_MEMORY: Status = 2;
 const NO_DEVICE: Status = 100;
 pub(crate) const NOT_READY: Status = 600;
 const LAUNCH_OUT_OF_RESOURCES: Status = 701;
+const ASSERT: Status = 710;
 /// An invalid image, no binary for the GPU, invalid PTX, no PTX compiler, a newer PTX, PTX compilation turned off,
 /// and an invalid source, which is what an older driver calls a newer cubin.
 const IMAGE_REFUSALS: [Status; 7] = [200, 209, 218, 221, 222, 223, 300];
 /// An illegal address, an assertion, a stack error, an illegal instruction, a misaligned address, a wrong address
 /// space, a wrong program counter and a failed launch.
-const KERNEL_FAULTS: [Status; 8] = [700, 710, 714, 715, 716, 717, 718, 719];
+const KERNEL_FAULTS: [Status; 8] = [700, ASSERT, 714, 715, 716, 717, 718, 719];
 
 // Addresses and contexts travel as `usize`. The `_v2` names are those that cuda.h's macros choose.
 function_table! {
@@ -120,6 +121,11 @@ impl CallError {
     /// Whether a kernel went wrong, perhaps long before this call.
     pub fn is_kernel_fault(&self) -> bool {
         KERNEL_FAULTS.contains(&self.status)
+    }
+
+    /// Whether a kernel stopped itself, which the driver has then reported.
+    pub fn is_stop(&self) -> bool {
+        self.status == ASSERT
     }
 
     /// Whether a block of the launch needs more registers than there are.

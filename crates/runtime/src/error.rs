@@ -182,6 +182,9 @@ impl fmt::Display for CudaHelp<'_> {
         if self.0.lacks_resources() {
             return write!(f, "\n  help: lower `vector_length` or `num_workers`, or use `-gpu=maxregcount:N`");
         }
+        if self.0.is_stop() {
+            return write!(f, "\n  note: a kernel stopped the program, at the line and for the reason printed above");
+        }
         if !self.0.is_kernel_fault() {
             return Ok(());
         }

@@ -1,4 +1,6 @@
 // With unified memory, kernels follow any pointer of the host, and `map` copies nothing.
+// Only some GPU drivers can do that, and with the others the program stops and says so.
+// devices: emu multicore
 #include <stdio.h>
 #include <stdlib.h>
 #pragma omp requires unified_shared_memory
