@@ -6,8 +6,6 @@ use std::alloc::Layout;
 use std::ffi::{c_int, c_void};
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
-use std::sync::LazyLock;
-use std::thread;
 
 const ALIGNMENT: usize = 256;
 
@@ -29,32 +27,6 @@ pub fn free(address: usize) {
 pub fn copy(to: usize, from: usize, bytes: usize) {
     // SAFETY: see the module's rule. The ranges may overlap.
     unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
-}
-
-/// How many threads it takes to copy as fast as a GPU's bus, or as many as this process may run.
-pub fn copying_threads() -> usize {
-    static THREADS: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
-    *THREADS
-}
-
-/// The ranges do not overlap.
-pub fn copy_in_parallel(to: usize, from: usize, bytes: usize) {
-    /// A thread takes far longer to copy this than to start.
-    const LEAST_SHARE: usize = 1 << 20;
-    if bytes < 2 * LEAST_SHARE {
-        return copy(to, from, bytes);
-    }
-    let share = bytes.div_ceil(copying_threads().min(bytes / LEAST_SHARE));
-    thread::scope(|scope| {
-        for offset in (share..bytes).step_by(share) {
-            let part = move || copy(to + offset, from + offset, share.min(bytes - offset));
-            if thread::Builder::new().spawn_scoped(scope, part).is_err() {
-                part();
-            }
-        }
-        copy(to, from, share);
-    });
 }
 
 pub fn write(to: usize, bytes: &[u8]) {

@@ -9,6 +9,7 @@
 
 mod accelerator;
 mod comparison;
+mod copiers;
 mod data;
 mod device;
 mod directive;

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::queues::Fence;
 use super::{Block, Direction, Mark, QueueId, State, Transfer, Work};
 use crate::error::Result;
-use crate::host_memory;
 use crate::layout::Area;
+use crate::{copiers, host_memory};
 
 /// Each transfer searches the deliveries, so the host waits rather than let them grow beyond this.
 const MAX_DELIVERIES: usize = 4096;
@@ -27,9 +27,7 @@ impl Delivery {
     fn unpack(&self) {
         for (row, run) in self.area.runs().enumerate() {
             let packed = self.staging.address + row * self.area.width;
-            let copy = |part: Range<usize>| {
-                host_memory::copy_in_parallel(part.start, packed + (part.start - run.start), part.len())
-            };
+            let copy = |part: Range<usize>| copiers::copy(part.start, packed + (part.start - run.start), part.len());
             let holes = &self.holes[self.holes.partition_point(|hole| hole.end <= run.start)..];
             let mut next = run.start;
             for hole in holes.iter().take_while(|hole| hole.start < run.end) {
@@ -117,7 +115,7 @@ impl Work<'_> {
         let staging = self.allocate_staging(area.bytes())?;
         for (row, run) in area.runs().enumerate() {
             let packed = staging.address + row * area.width;
-            host_memory::copy_in_parallel(packed, run.start, area.width);
+            copiers::copy(packed, run.start, area.width);
             for (holder, value) in self.state.table.attachments(run.clone()) {
                 let (bytes, start) = (value.to_ne_bytes(), holder.start.max(run.start));
                 let part = bytes.get(start - holder.start..bytes.len().min(run.end - holder.start));

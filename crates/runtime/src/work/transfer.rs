@@ -8,7 +8,7 @@ use crate::layout::Area;
 use crate::profile::{Activity, Timer};
 use crate::program::Text;
 use crate::settings::settings;
-use crate::{host_memory, report};
+use crate::{copiers, report};
 
 /// A staged transfer goes in pieces, so that the host packs one while the last is on its way.
 const CHUNK_BYTES: usize = 16 << 20;
@@ -81,7 +81,7 @@ impl Work<'_> {
         Ok(area.width >= CHUNK_BYTES / 2
             && self.accelerator.kind == Kind::Nvidia
             && self.queue == QueueId::SYNC
-            && host_memory::copying_threads() > 1
+            && copiers::threads() > 1
             && self.device().memory_at(area.start)? == Memory::Pageable)
     }
 
