@@ -88,21 +88,6 @@ impl Diagnostic for MisplacedDirective {
     }
 }
 
-/// The directive does nothing where it stands: a `loop` that no compute construct reaches, or a data directive in the
-/// device's version of a function.
-pub struct IdleDirective {
-    pub span: Span,
-    pub name: Name,
-    pub place: &'static str,
-}
-
-impl Diagnostic for IdleDirective {
-    const CODE: &'static str = "idle-directive";
-    fn report(&self) -> Report {
-        Report::warning(self.span, format!("`{}` has no effect {}", self.name, self.place))
-    }
-}
-
 /// Threads can share a loop only if its iterations can be counted before it starts.
 pub struct UncountedLoop {
     pub span: Span,

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use gangway_directives::{Leaf, Lowered, Name};
+use gangway_directives::{IdleDirective, Leaf, Lowered, Name};
 
 use crate::clang::{Cursor, Kind};
-use crate::errors::{IdleDirective, MisplacedDirective};
+use crate::errors::MisplacedDirective;
 use crate::lower::{self, DeviceAddress, Surroundings, Unit};
 use crate::program::Site;
 

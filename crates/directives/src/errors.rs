@@ -187,3 +187,18 @@ impl Diagnostic for MalformedAtomic {
             .help(format!("write {shape}, where `x` is a number of at most 8 bytes"))
     }
 }
+
+/// The directive does nothing where it stands: a `loop` that no compute construct reaches, or a data directive in the
+/// device's version of a function.
+pub struct IdleDirective {
+    pub span: Span,
+    pub name: Name,
+    pub place: &'static str,
+}
+
+impl Diagnostic for IdleDirective {
+    const CODE: &'static str = "idle-directive";
+    fn report(&self) -> Report {
+        Report::warning(self.span, format!("`{}` has no effect {}", self.name, self.place))
+    }
+}

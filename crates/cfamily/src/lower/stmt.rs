@@ -1,11 +1,11 @@
 //! Statements, and the directives that stand among them in device code.
 
-use gangway_directives::{AtomicForm, Lowered, MalformedAtomic, Name, make_atomic};
+use gangway_directives::{AtomicForm, IdleDirective, Lowered, MalformedAtomic, Name, make_atomic};
 use gangway_ir::{Block, FunctionKind, Stmt, StmtKind};
 
 use super::Lowerer;
 use crate::clang::{Cursor, Kind, UnaryOperator};
-use crate::errors::{IdleDirective, IllegalJump, MisplacedDirective, NestedCompute};
+use crate::errors::{IllegalJump, MisplacedDirective, NestedCompute};
 use crate::program::Site;
 
 impl<'a> Lowerer<'_, '_, 'a> {

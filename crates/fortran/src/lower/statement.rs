@@ -1,6 +1,7 @@
 //! The statements that device code understands.
 
-use gangway_directives::{Name as DirectiveName, make_atomic};
+use gangway_diagnostics::Span;
+use gangway_directives::{IdleDirective, Name as DirectiveName, make_atomic};
 use gangway_ir::{BinaryOp, Block, Expr, StmtKind};
 
 use super::value::{Value, zero};
@@ -70,9 +71,7 @@ impl<'a> Body<'_, 'a> {
             // It is a hint, and the scheduler decides what to keep close.
             Directive(directive) if directive.parsed.name == DirectiveName::Cache => Ok(()),
             Directive(directive) if directive.parsed.openmp.is_some() => self.openmp_directive(directive, None),
-            Directive(directive) => {
-                Err(unsupported(format!("the `{}` directive", directive.parsed.name), directive.span))
-            }
+            Directive(directive) => self.host_directive(directive.parsed.name, directive.span),
             Unparsed(it) if it.is_past_the_limits() => {
                 Err(ExpressionTooLarge { span: it.span, problem: &it.problem }.into())
             }
@@ -220,12 +219,21 @@ impl<'a> Body<'_, 'a> {
                 Ok(())
             }
             name => {
-                self.lowered(&construct.body);
+                self.statements(&construct.body);
                 match name.compute_kind() {
                     Some(_) => Err(NestedCompute { span }.into()),
-                    None => Err(unsupported(format!("the `{name}` directive"), span)),
+                    None => self.host_directive(name, span),
                 }
             }
         }
+    }
+
+    /// A routine that the host calls too may hold directives for the host.
+    fn host_directive(&mut self, name: DirectiveName, span: Span) -> Result<()> {
+        if self.role != Role::Routine {
+            return Err(unsupported(format!("the `{name}` directive"), span));
+        }
+        self.errors.push(*Box::from(IdleDirective { span, name, place: "when a device runs this procedure" }));
+        Ok(())
     }
 }
