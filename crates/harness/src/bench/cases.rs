@@ -14,6 +14,8 @@ pub struct Case {
     pub(super) flags: Vec<String>,
     /// It is built with a bare `kernels` in place of its loop directives.
     pub(super) is_bare: bool,
+    /// It is built from its OpenMP directives.
+    pub(super) is_openmp: bool,
     /// The version in the CUDA baseline that does what the program asks for, in the plain way.
     pub(super) plain: String,
     pub(super) small: Vec<String>,
@@ -59,6 +61,7 @@ impl Case {
             language: Language::of(source.as_ref()).context("the source is in no known language")?,
             flags: Vec::new(),
             is_bare: false,
+            is_openmp: false,
             plain: "plain".into(),
             small: Vec::new(),
             gpu: Vec::new(),
@@ -69,6 +72,7 @@ impl Case {
             match option.split_once('=') {
                 _ if option.starts_with('-') => case.flags.push((*option).into()),
                 None if *option == "kernels" => case.is_bare = true,
+                None if *option == "openmp" => case.is_openmp = true,
                 Some(("plain", version)) => case.plain = version.into(),
                 Some(("small", list)) => case.small = split_arguments(list),
                 Some(("gpu", list)) => case.gpu = split_arguments(list),

@@ -6,6 +6,7 @@ mod cases;
 mod table;
 mod threads;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
@@ -31,7 +32,7 @@ pub fn pack(bench: &Path, cases: &[Case], toolchain: &Toolchain, device: Device,
     let distinct: BTreeMap<_, _> = cases.iter().map(|case| (&case.name, case)).collect();
     let built = each_on_a_thread(distinct.into_values(), |case| {
         let mut gangway = toolchain.compiler(case.language);
-        gangway.arg(format!("-acc={}", device.target()));
+        gangway.arg(format!("-{}={}", if case.is_openmp { "mp" } else { "acc" }, device.target()));
         let source = fs::read_to_string(bench.join(&case.source))?;
         let ours = if case.is_bare { bare::bare_kernels(&source) } else { source.clone() };
         match compile(gangway, bench, case, &ours, &folder.program(&case.name)) {
@@ -119,13 +120,14 @@ pub fn measure(folder: &Folder, request: &Request, out: &mut dyn Write) -> Resul
     let cuda: BTreeMap<_, _> = cuda.into_iter().collect();
 
     let mut table = Table::start(device, out)?;
+    let mut outputs = Outputs::new();
     for case in &cases {
         let arguments = case.arguments(device, request.small);
         let row = match fs::read_to_string(refusal_file(folder, case)) {
             Ok(refusal) => Ok(Row::NotBuilt(refusal)),
             Err(_) => {
                 let baseline = cuda.get(&case.cuda_source()).cloned().unwrap_or_else(|| gcc_program(folder, case));
-                compare(case, device, arguments, &folder.program(&case.name), &baseline)
+                compare(case, device, arguments, &folder.program(&case.name), baseline, &mut outputs)
             }
         };
         table.add(&[std::slice::from_ref(&case.name), arguments].concat().join(" "), row)?;
@@ -133,7 +135,17 @@ pub fn measure(folder: &Folder, request: &Request, out: &mut dyn Write) -> Resul
     table.finish()
 }
 
-fn compare(case: &Case, device: Device, arguments: &[String], program: &Path, baseline: &Path) -> Result<Row> {
+/// What each baseline printed for some arguments, so that the variants of a case share one run of it.
+type Outputs = BTreeMap<(PathBuf, Vec<String>), String>;
+
+fn compare(
+    case: &Case,
+    device: Device,
+    arguments: &[String],
+    program: &Path,
+    baseline: PathBuf,
+    outputs: &mut Outputs,
+) -> Result<Row> {
     ensure!(program.exists(), "it was not packed");
     // Logging takes time, so a small run of its own shows where the kernels go.
     let probe = run(device.command(program).args(&case.small).env("GANGWAY_NOTIFY", "1"))?.successful()?;
@@ -142,10 +154,16 @@ fn compare(case: &Case, device: Device, arguments: &[String], program: &Path, ba
     let ours = run(device.command(program).args(arguments))?.successful()?.stdout;
     let left_the_host = ours.lines().any(|line| line == "ran on the device");
     ensure!(left_the_host || device == Device::Multicore, "it ran on the host");
-    let theirs = run(Command::new(baseline).args(arguments))?.successful().context("the baseline")?.stdout;
+    let theirs = match outputs.entry((baseline, arguments.to_vec())) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(new) => {
+            let done = run(Command::new(&new.key().0).args(arguments))?.successful().context("the baseline")?;
+            new.insert(done.stdout)
+        }
+    };
     let versions = if device == Device::Nvidia { vec![Some(case.plain.as_str()), Some("tuned")] } else { vec![None] };
     Ok(Row::Measured {
         ours: Measurement::find(&ours, None)?,
-        baselines: versions.into_iter().map(|version| Measurement::find(&theirs, version)).collect::<Result<_>>()?,
+        baselines: versions.into_iter().map(|version| Measurement::find(theirs, version)).collect::<Result<_>>()?,
     })
 }
