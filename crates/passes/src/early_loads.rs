@@ -31,11 +31,12 @@ struct EarlyLoads<'a, 'c> {
     has_moved: bool,
 }
 
+pub fn suits(body: &[Stmt], private: &Vars) -> bool {
+    far_loads(body, private).len() <= MOST_LOADS && usage::labels(body).is_empty()
+}
+
 /// Returns whether that changed the order of anything.
 pub fn start_loads_early(cx: &mut Context, body: &mut Block, private: &Vars, apart: &Vars) -> bool {
-    if far_loads(body, private).len() > MOST_LOADS || !usage::labels(body).is_empty() {
-        return false;
-    }
     let (assigned, carried) = (changeable(body), usage::assigned_outer(body));
     let mut pass = EarlyLoads { cx, private, apart, assigned, carried, named: Vec::new(), has_moved: false };
     pass.block(body);
@@ -43,26 +44,29 @@ pub fn start_loads_early(cx: &mut Context, body: &mut Block, private: &Vars, apa
 }
 
 /// Keeps the loads that precede a division or a root ahead of it. NVIDIA's compiler would sink each to its first use.
-pub fn pin_loads(function: &mut Function, block: &mut Block, private: &Vars) {
-    let (own, assigned) = (usage::declared(block), changeable(block));
+/// `counters` are those of the nearest loop. Returns whether there were any.
+pub fn pin_loads(function: &mut Function, block: &mut Block, private: &Vars, counters: &Vars) -> bool {
+    let (own, assigned) = (counters | &usage::varying(block), changeable(block));
     // That compiler merges no two pins, so divisions that it should merge get the same one.
-    let (mut loaded, mut pins) = (Vec::new(), BTreeMap::new());
+    let (mut loaded, mut pins, mut has_inner_pins) = (Vec::new(), BTreeMap::new(), false);
     for mut stmt in std::mem::take(block) {
         let span = stmt.span;
         if is_fence(&stmt) {
             loaded.clear();
         }
-        stmt.blocks_mut().for_each(|inner| pin_loads(function, inner, private));
+        let counters = edit::as_loop(&stmt).map_or_else(|| own.clone(), |counted| Vars::from([counted.var]));
+        stmt.blocks_mut().for_each(|inner| has_inner_pins |= pin_loads(function, inner, private, &counters));
         let mut pin = |node: &mut Expr| {
             let branches = matches!(node.kind, ExprKind::Binary(BinaryOp::Div, _) | ExprKind::Math(MathFn::Sqrt, _));
-            let alike = || loaded.iter().filter(|it: &&Expr| branches && it.ty == node.ty);
-            let Some(used) = alike().find(|load| node.any(|it| it == *load)).cloned() else { return };
-            let pinned = pins.entry(edit::var_of(&used)).or_insert_with(|| {
+            let alike = loaded.iter().filter(|it: &&Expr| branches && it.ty == node.ty);
+            let (used, later): (Vec<_>, Vec<_>) = alike.partition(|load| node.any(|it| it == *load));
+            let Some(&used) = used.first().filter(|_| !later.is_empty()) else { return };
+            let pinned = pins.entry(edit::var_of(used)).or_insert_with(|| {
                 let after = |value, load: &Expr| Expr::math(MathFn::After, vec![value, load.clone()], used.ty.clone());
-                edit::bind(function, block, "", alike().filter(|it| **it != used).fold(used.clone(), after), span)
+                edit::bind(function, block, "", later.into_iter().fold(used.clone(), after), span)
             });
             node.rewrite(&mut |it| {
-                if *it == used {
+                if it == used {
                     *it = pinned.clone();
                 }
             });
@@ -79,6 +83,7 @@ pub fn pin_loads(function: &mut Function, block: &mut Block, private: &Vars) {
         }
         block.push(stmt);
     }
+    has_inner_pins || !pins.is_empty()
 }
 
 /// The different places that `block` reads outside the `private` arrays.

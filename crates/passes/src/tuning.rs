@@ -50,7 +50,10 @@ impl Tuning {
         arrays: &Vars,
         before: &mut Block,
     ) -> Block {
-        self.has_early_loads = early_loads::start_loads_early(builder.cx, &mut body, arrays, &self.apart);
+        let has_few_loads = early_loads::suits(&body, arrays);
+        let counters = band.loops.iter().map(|counted| counted.var).collect();
+        self.has_early_loads =
+            has_few_loads && early_loads::start_loads_early(builder.cx, &mut body, arrays, &self.apart);
         let Some(total) = band.estimated_total() else { return body };
         if let Some(jam) = Jam::choose(band, &body, arrays) {
             let busy = if band.directive.levels.contains(&Level::Vector) { BUSY_THREADS } else { BUSY_GANGS };
@@ -63,9 +66,8 @@ impl Tuning {
             self.together = Some((jam.together, band.loops[jam.at].var));
             body = jam.apply(builder, band, body, before);
         }
-        if self.has_early_loads {
-            early_loads::pin_loads(builder.cx.function, &mut body, arrays);
-        }
+        self.has_early_loads |=
+            has_few_loads && early_loads::pin_loads(builder.cx.function, &mut body, arrays, &counters);
         if band.is_known_to_host(builder) {
             band.is_small = true;
             self.require(band.estimated_total().expect("the host knows it").compare(BinaryOp::Lt, band::SMALL_COUNT));

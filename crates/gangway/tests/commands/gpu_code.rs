@@ -7,7 +7,8 @@ subroutine forces(n, pressure, density, slope, push)
   real(8) :: pressure(n), density(n), slope(2, n), push(2, n)
   !$acc parallel loop
   do i = 1, n
-    push(:, i) = pressure(i) / density(i) * slope(:, i)
+    push(1, i) = pressure(i) / density(i) * slope(1, i)
+    push(2, i) = pressure(i) / density(i) * slope(2, i)
   end do
 end subroutine
 ";
