@@ -17,7 +17,7 @@ use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{
     Options, common_values, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize,
-    simplify, split, spread, unroll,
+    simplify, split, spread, tallies, unroll,
 };
 
 pub struct Scheduler<'s, 'a> {
@@ -109,7 +109,8 @@ impl Scheduler<'_, '_> {
         let compute = &compute;
         let plan = kernel::plan(&mut self.cx, body.clone(), compute, cells, *is_split, false, *span);
         if !self.options.gpu {
-            return self.outline(plan, Processor::Cpu, cells);
+            let on_cpu = self.outline(plan.clone(), Processor::Cpu, cells);
+            return self.unless_tallied(on_cpu, &plan, Processor::Cpu, cells);
         }
         let mut wide = plan.clone();
         spread::spread_rows(&mut self.cx, &mut wide, &cells.unaliased);
@@ -117,6 +118,7 @@ impl Scheduler<'_, '_> {
         if let Some((requirement, tuned)) = self.tuned(&wide, cells) {
             on_gpu = edit::branch(requirement, tuned, on_gpu, *span);
         }
+        on_gpu = self.unless_tallied(on_gpu, &plan, Processor::Gpu, cells);
         if let Some(is_short) = plan.few_if.clone() {
             self.cx.diagnostics.remark(
                 plan.span,
@@ -128,7 +130,10 @@ impl Scheduler<'_, '_> {
             });
             on_gpu = edit::branch(roots::without_traps(is_short), deep, on_gpu, *span);
         }
-        let on_cpu = self.quietly(|this| this.outline(plan, Processor::Cpu, cells));
+        let on_cpu = self.quietly(|this| {
+            let on_cpu = this.outline(plan.clone(), Processor::Cpu, cells);
+            this.unless_tallied(on_cpu, &plan, Processor::Cpu, cells)
+        });
         edit::branch(Builtin::IsGpu.into(), on_gpu, on_cpu, *span)
     }
 
@@ -138,6 +143,14 @@ impl Scheduler<'_, '_> {
             if is_gpu { gpu::lower(&mut self.cx, plan.clone(), None) } else { cpu::lower(&mut self.cx, plan.clone()) };
         report::remark_on_loops(&mut self.cx, &plan, &lowered.shape, is_gpu);
         outline::outline(self.cx.function, self.kernels, lowered, processor, &cells.unaliased, plan.span)
+    }
+
+    /// Prefers a version whose gangs add up their own atomic updates to the `usual` launch.
+    fn unless_tallied(&mut self, usual: Block, plan: &Plan, processor: Processor, cells: &Cells) -> Block {
+        let Some(tallied) = tallies::tally(&mut self.cx, plan, cells, processor) else { return usual };
+        self.cx.diagnostics.remark(plan.span, tallied.remark);
+        let launch = self.quietly(|this| this.outline(tallied.plan, processor, cells));
+        edit::branch(tallied.requirement, launch, usual, plan.span)
     }
 
     /// The launch of a faster version, and when it may run.

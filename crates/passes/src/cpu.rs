@@ -5,7 +5,8 @@ use gangway_ir::*;
 use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
-use crate::{edit, nests, simd, storage};
+use crate::memory::Path;
+use crate::{edit, nests, simd, storage, usage};
 
 /// In the units of [`cost`]. Less takes one thread a few microseconds, about as long as waking and joining the others.
 const LEAST_SHARED_COST: i64 = 48 << 10;
@@ -27,6 +28,8 @@ pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
     let Cpu { mut builder, useful_gangs } = cpu;
     body.splice(0..0, std::mem::take(&mut builder.prologue));
 
+    update_own_arrays_plainly(&builder, &mut body);
+
     let processors = Expr::from(Builtin::Processors);
     let useful = |work: Option<Expr>| work.map_or(processors.clone(), |work| work.min(processors.clone()));
     let gangs =
@@ -41,6 +44,18 @@ pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
     }
     layout.apply(&mut builder, &mut body, &shape);
     Lowered { host: builder.host, body, shape, most_threads: 1, tuning: None }
+}
+
+/// A gang's arrays have one thread, and its loops with atomics were kept from SIMD.
+fn update_own_arrays_plainly(builder: &Builder, body: &mut Block) {
+    let own = usage::arrays(body);
+    let is_own = |place: &Expr| Path::of(place).and_then(|path| path.root.as_var()).is_some_and(|it| own.contains(&it));
+    edit::expand(body, &mut |stmt| match stmt.kind {
+        StmtKind::Atomic { place, old, value: Some(value) } if is_own(&place) => {
+            vec![Stmt::assign(builder.cx.read(old), place.clone(), stmt.span), Stmt::assign(place, value, stmt.span)]
+        }
+        _ => vec![stmt],
+    });
 }
 
 impl Cpu<'_, '_> {

@@ -131,6 +131,8 @@ pub struct Cells {
     pub setup: Block,
     /// The device addresses of the arrays that the language keeps apart from all others.
     pub unaliased: Vars,
+    /// By device address, what the construct may reach from it. Tables of rows are left out.
+    pub sections: BTreeMap<VarId, Section>,
 }
 
 /// Completes `compute.items`.
@@ -166,7 +168,9 @@ pub fn bind_items(
             .map(|it| it.is_overwritten.clone())
             .filter(|it| it.as_int().is_none() && action == Action::Copy);
         let known_items = binder.items.len();
+        let section = extent.as_ref().map(|it| it.section.clone()).filter(|it| it.rows.is_none());
         let base = binder.device_base(binder.cx.read(root), action, extent);
+        cells.sections.extend(section.map(|section| (base, section)));
         names.insert(root, base);
         cells.unaliased.extend(binder.cx.is_unaliased(root).then_some(base));
         if let Some(is_overwritten) = is_overwritten.filter(|_| binder.items.len() > known_items) {
@@ -177,6 +181,7 @@ pub fn bind_items(
     for var in binder.inputs.shared.clone() {
         let base = binder.device_base(binder.cx.read(var).address(), Action::Copy, None);
         cells.shared.insert(var, binder.cx.read(base));
+        cells.sections.insert(base, Section::scalar());
     }
     for (var, address) in binder.inputs.mirrors.clone().into_iter().filter(|(var, _)| mentioned.contains(var)) {
         let cell = binder.mirror(var, address);

@@ -49,6 +49,7 @@ mod small_arrays;
 mod split;
 mod spread;
 mod storage;
+mod tallies;
 mod tuning;
 mod unroll;
 mod unset;

@@ -17,7 +17,7 @@ use crate::{edit, roots, simplify};
 const GPU_THREAD_BYTES: i64 = 4 << 10;
 const CPU_THREAD_BYTES: i64 = 64 << 10;
 /// Of the 48 KB that a kernel may declare, some serve reductions.
-const SHARED_BYTES: i64 = 40 << 10;
+pub const SHARED_BYTES: i64 = 40 << 10;
 /// Of a multiprocessor of compute capability 9.0.
 const PROCESSOR_SHARED_BYTES: i64 = 228 << 10;
 /// More gangs for each multiprocessor would need more room, and run no sooner.

@@ -1,0 +1,216 @@
+//! Has each gang add up its own atomic additions, and hand in the totals at its end.
+//!
+//! Atomic updates of one place wait for each other, on a GPU and between cores. Nothing in the kernel may read the place,
+//! so only the order of the additions changes, and that was open.
+
+use gangway_ir::Level::{Gang, Vector};
+use gangway_ir::*;
+
+use crate::builder::Plan;
+use crate::context::Context;
+use crate::items::Cells;
+use crate::mapping::nth_mut;
+use crate::memory::{self, Footprint};
+use crate::roots::{self, Roots};
+use crate::{edit, storage, usage};
+
+/// Fewer and larger gangs have fewer totals to hand in. Two of these fill a multiprocessor.
+const LANES: i64 = 1024;
+/// A core gets a gang for this many iterations.
+const CORE_ITERATIONS: i64 = 4096;
+const CORE_BYTES: i64 = 16 << 20;
+/// A larger body hides its atomics, and would lack registers in so large a gang.
+const MOST_NODES: usize = 600;
+
+pub struct Tallied {
+    pub plan: Plan,
+    /// For the host: when this plan is right, and pays.
+    pub requirement: Expr,
+    pub remark: String,
+}
+
+enum Target {
+    Scalar(Expr),
+    Array(VarId),
+}
+
+pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor) -> Option<Tallied> {
+    let nest = plan.body.last().filter(|_| plan.is_free && !plan.is_one_gang && plan.reductions.is_empty())?;
+    let directive = edit::directive_of(nest).filter(|it| it.levels == [Gang, Vector] && it.gang_chunk.is_none())?;
+    let roots = roots_of(cx, plan, cells);
+    let (targets, mut requirement) = targets(std::slice::from_ref(nest), &roots)?;
+
+    let mut plan = plan.clone();
+    let mut nest = plan.body.pop()?;
+    let (span, head) = (nest.span, edit::as_loop_mut(&mut nest)?);
+    let trips = (1..=directive.depth as usize).map(|depth| nth_mut(head, depth).trips());
+    let iterations = edit::substituted(&edit::product(trips), |var| plan.hints.get(&var).cloned());
+    let iterations = roots::without_traps(Some(iterations).filter(|it| memory::is_fixed(it, &roots.varying))?);
+    let (gangs_each, least_iterations, bytes) = match processor {
+        Processor::Gpu => (2, LANES, storage::SHARED_BYTES),
+        Processor::Cpu => (1, CORE_ITERATIONS, CORE_BYTES),
+    };
+    let gangs = edit::ceiling(iterations.clone(), Expr::i64(least_iterations))
+        .min(Expr::from(Builtin::Processors) * Expr::i64(gangs_each));
+    let arrays = targets.iter().filter(|it| matches!(it, Target::Array(_))).count() as i64;
+
+    let (mut totals, mut names) = (Block::new(), Vec::new());
+    for target in targets {
+        let (start, hand_in) = match target {
+            Target::Scalar(place) => {
+                names.push(cx.words(&place));
+                tally_scalar(cx, head, place, span)
+            }
+            Target::Array(root) => {
+                names.push(cx.words(&cx.read(root)));
+                let (first, count) = roots::span_of(&cells.sections[&root]);
+                [&first, &count].iter().all(|it| memory::is_fixed(it, &roots.varying)).then_some(())?;
+                let room = Expr::i64(bytes / arrays / cx.element_bytes(root));
+                let is_contended =
+                    Expr::binary(BinaryOp::Ge, iterations.clone(), Expr::i64(2) * gangs.clone() * count.clone());
+                requirement =
+                    requirement.and(Expr::binary(BinaryOp::Le, count.clone(), room.clone())).and(is_contended);
+                // Shared memory has its size before the launch.
+                let is_sized = processor == Processor::Cpu || count.as_int().is_some();
+                tally_array(cx, head, root, [first, count.clone()], if is_sized { count } else { room }, span)
+            }
+        };
+        plan.body.extend(start);
+        totals.push(hand_in);
+    }
+    plan.body.push(nest);
+    plan.body.append(&mut totals);
+    plan.sizes.gangs = vec![gangs];
+    plan.sizes.vector = Some(Expr::i64(LANES));
+    plan.is_free = false;
+    let remark =
+        format!("where the sizes suit, each gang first adds up its own atomic updates of `{}`", names.join("`, `"));
+    (requirement.as_int() != Some(0)).then_some(Tallied { plan, requirement, remark })
+}
+
+fn roots_of(cx: &Context, plan: &Plan, cells: &Cells) -> Roots {
+    let mut roots = Roots { unaliased: cells.unaliased.clone(), ..Roots::of(&plan.body, &usage::Vars::new()) };
+    for (&root, section) in &cells.sections {
+        roots.bounds.insert(root, roots::address_bounds(&cx.read(root), cx.element_bytes(root), section));
+    }
+    roots
+}
+
+/// The memory that the nest only adds to, and when nothing else in it reaches that memory.
+fn targets(nest: &[Stmt], roots: &Roots) -> Option<(Vec<Target>, Expr)> {
+    let (mut additions, mut nodes) = (Vec::new(), 0);
+    walk_exprs(nest, &mut |_| nodes += 1);
+    walk_stmts(nest, &mut |stmt| additions.extend(added_to(stmt, nest)));
+    let is_opaque =
+        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Call { .. } | StmtKind::Collective(_) | StmtKind::Threaded(_));
+    if additions.is_empty() || nodes > MOST_NODES || any_stmt(nest, is_opaque) {
+        return None;
+    }
+    let footprint = Footprint::of(nest);
+    let target = |root: VarId| {
+        let (own, others): (Vec<_>, Vec<_>) = footprint.references.iter().partition(|it| it.root_var() == Some(root));
+        let first = own.first().filter(|_| !footprint.escaping.contains(&root))?;
+        if !own
+            .iter()
+            .all(|it| it.path.steps.len() == 1 && additions.iter().any(|place| std::ptr::eq(*place, it.place)))
+        {
+            return None;
+        }
+        let mut conditions = Vec::new();
+        for pair in others.iter().map(|other| [first.path.root, other.path.root]).filter(|it| !roots.never_overlap(*it))
+        {
+            conditions.extend(Some(roots.separation(pair)?).filter(|it| !conditions.contains(it)));
+        }
+        let is_scalar = own.iter().all(|it| it.place == first.place)
+            && memory::is_fixed(&first.place.clone().address(), &roots.varying);
+        Some((if is_scalar { Target::Scalar(first.place.clone()) } else { Target::Array(root) }, conditions))
+    };
+    let (targets, conditions): (Vec<_>, Vec<_>) = roots.bounds.keys().copied().filter_map(target).unzip();
+    (!targets.is_empty()).then(|| (targets, conditions.concat().into_iter().fold(Expr::bool(true), Expr::and)))
+}
+
+/// The place of an atomic addition or subtraction whose old value nothing else in `nest` uses.
+fn added_to<'a>(stmt: &'a Stmt, nest: &[Stmt]) -> Option<&'a Expr> {
+    let StmtKind::Atomic { place, old, value: Some(value) } = &stmt.kind else { return None };
+    let is_old = |it: &Expr| it.as_var() == Some(*old);
+    let adds = match &value.kind {
+        ExprKind::Binary(BinaryOp::Add, parts) => parts.iter().any(is_old),
+        ExprKind::Binary(BinaryOp::Sub, parts) => is_old(&parts[0]),
+        _ => false,
+    };
+    let mut uses = 0;
+    walk_exprs(nest, &mut |node| uses += usize::from(is_old(node)));
+    let is_word = matches!(place.ty, Type::F32 | Type::F64 | Type::Int { bytes: 4 | 8, .. });
+    (adds && uses == 1 && is_word).then_some(place)
+}
+
+/// Returns what precedes the nest, and what follows it.
+fn tally_scalar(cx: &mut Context, head: &mut Loop, place: Expr, span: Span) -> (Block, Stmt) {
+    let mut start = Block::new();
+    let total = edit::bind(cx.function, &mut start, "", Expr::number(0, &place.ty), span);
+    edit::expand(&mut head.body, &mut |stmt| match stmt.kind {
+        StmtKind::Atomic { place: updated, old, value: Some(value) } if updated == place => {
+            vec![Stmt::assign(
+                total.clone(),
+                edit::substituted(&value, |var| (var == old).then(|| total.clone())),
+                stmt.span,
+            )]
+        }
+        _ => vec![stmt],
+    });
+    let reduction = Reduction { op: ReductionOp::Add, place: total.clone(), count: None, span };
+    edit::directive_mut(head).expect("it is parallel").reductions.push(reduction);
+    (start, hand_in(cx.function, total, place, span))
+}
+
+/// The same for `count` elements from `first`. More may be present than the clause names, and those are updated directly.
+fn tally_array(
+    cx: &mut Context,
+    head: &mut Loop,
+    root: VarId,
+    [first, count]: [Expr; 2],
+    room: Expr,
+    span: Span,
+) -> (Block, Stmt) {
+    let own = edit::twin(cx.function, root);
+    let (array, totals) = (cx.read(root), cx.read(own));
+    edit::expand(&mut head.body, &mut |stmt| {
+        let StmtKind::Atomic { place: Expr { kind: ExprKind::Access(access), .. }, old, value } = &stmt.kind else {
+            return vec![stmt];
+        };
+        if access.base != array {
+            return vec![stmt];
+        }
+        let (mut code, span) = (Block::new(), stmt.span);
+        let at = edit::bind(cx.function, &mut code, "", access.offset() - first.clone(), span);
+        let is_inside = at.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, at.clone(), count.clone()));
+        let update = StmtKind::Atomic { place: edit::element(&totals, at, span), old: *old, value: value.clone() };
+        code.append(&mut edit::branch(is_inside, vec![edit::stmt(update, span)], vec![stmt], span));
+        code
+    });
+    let mut for_each = |body: &dyn Fn(&mut Function, Expr, Expr) -> Stmt| {
+        let mut each = edit::repeat(cx.function, count.clone(), span, |function, at| {
+            vec![body(
+                function,
+                edit::element(&totals, at.clone(), span),
+                edit::element(&array, first.clone() + at, span),
+            )]
+        });
+        edit::imply_independent(&mut each);
+        edit::as_loop_mut(&mut each).and_then(edit::directive_mut).expect("it is parallel").levels = vec![Vector];
+        each
+    };
+    let clear = for_each(&|_, total, _| Stmt::assign(total.clone(), Expr::number(0, &total.ty), span));
+    (
+        vec![Stmt::allocate(own, room, span), clear],
+        for_each(&|function, total, place| hand_in(function, total, place, span)),
+    )
+}
+
+/// Leaves memory alone if nothing was added, since the nest may not have been allowed to touch it.
+fn hand_in(function: &mut Function, total: Expr, place: Expr, span: Span) -> Stmt {
+    let old = function.add_var("", place.ty.clone(), span);
+    let is_some = Expr::binary(BinaryOp::Ne, total.clone(), Expr::number(0, &place.ty));
+    let update = StmtKind::Atomic { place, old, value: Some(function.read(old) + total) };
+    Stmt::when(is_some, vec![Stmt::declare(old, None, span), edit::stmt(update, span)], span)
+}
