@@ -75,6 +75,14 @@ fn a_program_can_carry_its_runtime() {
 }
 
 #[test]
+fn a_static_program_runs_on_the_host_or_is_refused() {
+    let project = Project::new(&[("sum.f90", "!$acc parallel loop\ndo i = 1, 9\nend do\nprint '(a)', 'done'\nend\n")]);
+    project.run("gwfc -acc -static sum.f90").exits(1).says("-static-libgangway");
+    project.run("gwfc -acc=host -static sum.f90").succeeds();
+    project.run("./a.out").succeeds().prints("done\n");
+}
+
+#[test]
 fn a_program_with_only_api_calls_keeps_to_its_targets() {
     let source = "program main\nuse openacc\nprint '(l1)', acc_get_device_type() == acc_device_host\nend\n";
     let project = Project::new(&[("api.f90", source)]);
