@@ -8,7 +8,7 @@ use anyhow::Result;
 use gangway_harness::{repository, run};
 
 const COMMANDS: [&str; 4] = ["gangway", "gwcc", "gwcxx", "gwfc"];
-const DOCUMENTS: [&str; 5] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples"];
+const DOCUMENTS: [&str; 6] = ["README.md", "CONTRIBUTING.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples"];
 
 /// Packs the commands of the folder `built`, and gives the archive's path in `folder`.
 pub fn pack(built: &Path, folder: &Path) -> Result<PathBuf> {
