@@ -55,8 +55,8 @@ fn unaliased_pointers(body: &[Stmt], params: &Vars, promised: &Vars) -> Vars {
     let apart = promised | &usage::arrays(body);
     let is_apart = |it: &Reference| it.root_var().is_some_and(|root| apart.contains(&root));
     let writes_are_known = !footprint.has_calls && footprint.references.iter().filter(|it| it.writes()).all(is_apart);
-    // The compiler takes a barrier for a call that cannot touch such memory.
-    let has_barriers = any_stmt(body, |stmt| matches!(stmt.kind, StmtKind::Collective(_)));
+    // The compiler takes a barrier, or the call that is a fence, for one that cannot touch such memory.
+    let has_barriers = footprint.has_calls || any_stmt(body, |stmt| matches!(stmt.kind, StmtKind::Collective(_)));
     let qualifies = |root: &VarId| match footprint.may_write(*root) {
         true => promised.contains(root) && !has_barriers && !footprint.escaping.contains(root),
         false => promised.contains(root) || writes_are_known,

@@ -252,9 +252,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let is_dead = fate.is_dead_after();
                 capture.is_read_after = !is_dead;
                 // Around `target`, tasks may run in another order than the text's.
-                if site.directive.openmp.is_none() {
-                    (capture.is_dead_after, capture.is_unaliased) = (is_dead, fate.is_unaliased());
-                }
+                capture.is_dead_after = is_dead && site.directive.openmp.is_none();
+                capture.is_unaliased = fate.is_unaliased();
             }
         }
     }

@@ -64,7 +64,7 @@ impl Body<'_, '_> {
     }
 
     /// Tells the passes what the language and the rest of the unit say of the variables of a compute construct.
-    /// Around `target`, tasks may run in another order than the text's, so it gets no promises.
+    /// Around `target`, tasks may run in another order than the text's, so no variable is known to be dead.
     pub(super) fn note_fates(&mut self, construct: &Statement, is_target: bool) {
         let captured: Vec<Var> = self.captures.addresses.keys().cloned().collect();
         for var in &captured {
@@ -72,11 +72,9 @@ impl Body<'_, '_> {
             let is_callers = var.storage == Storage::Dummy && !var.attributes.value;
             let capture = &mut self.captures.list[self.captures.addresses[var]];
             capture.is_read_after = is_scalar && (is_callers || matches!(fate, Fate::Read(_)));
-            if !is_target {
-                // A final procedure may read a record.
-                capture.is_dead_after = !matches!(var.ty, Type::Derived(_)) && fate == Fate::Dead;
-                capture.is_unaliased = !is_scalar && self.program.is_unaliased(var, self.scope, &captured);
-            }
+            // A final procedure may read a record.
+            capture.is_dead_after = !is_target && !matches!(var.ty, Type::Derived(_)) && fate == Fate::Dead;
+            capture.is_unaliased = !is_scalar && self.program.is_unaliased(var, self.scope, &captured);
         }
     }
 

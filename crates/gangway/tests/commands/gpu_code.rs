@@ -14,6 +14,18 @@ end subroutine
 ";
 
 #[test]
+fn openmp_gets_the_read_only_loads_that_openacc_gets() {
+    let source =
+        FORCES.replace("!$acc parallel loop", "!$acc parallel loop\n!$omp target teams distribute parallel do");
+    let project = Project::new(&[("forces.f90", &source)]);
+    let loads = ["-acc", "-mp"].map(|model| {
+        project.run(&format!("gwfc -O2 {model}=gpu -gpu=cc90,keep -c forces.f90")).succeeds_quietly();
+        project.read("forces.gw.sm_90.ptx").matches("ld.global.nc").count()
+    });
+    assert!(loads[0] > 0 && loads[1] == loads[0], "{loads:?}");
+}
+
+#[test]
 fn early_loads_stay_ahead_of_a_division_that_is_done_once() {
     let project = Project::new(&[("forces.f90", FORCES)]);
     project.run("gwfc -O2 -acc=gpu -gpu=cc90,keep -c forces.f90").succeeds_quietly();
