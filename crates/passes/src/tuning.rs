@@ -55,7 +55,9 @@ impl Tuning {
         self.has_early_loads =
             has_few_loads && early_loads::start_loads_early(builder.cx, &mut body, arrays, &self.apart);
         let Some(total) = band.estimated_total() else { return body };
-        if let Some(jam) = Jam::choose(band, &body, arrays) {
+        // Each copy of such an array would need room in shared memory.
+        let has_shared_arrays = usage::arrays(&body).iter().any(|array| builder.owner(*array).is_some());
+        if let Some(jam) = Jam::choose(band, &body, arrays).filter(|_| !has_shared_arrays) {
             let busy = if band.directive.levels.contains(&Level::Vector) { BUSY_THREADS } else { BUSY_GANGS };
             self.require(Expr::binary(
                 BinaryOp::Ge,
