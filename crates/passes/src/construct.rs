@@ -112,12 +112,14 @@ impl Scheduler<'_, '_> {
             let on_cpu = self.outline(plan.clone(), Processor::Cpu, cells);
             return self.unless_tallied(on_cpu, &plan, Processor::Cpu, cells);
         }
-        let mut wide = plan.clone();
-        spread::spread_rows(&mut self.cx, &mut wide, &cells.unaliased);
-        let mut on_gpu = self.outline(wide.clone(), Processor::Gpu, cells);
-        if let Some((requirement, tuned)) = self.tuned(&wide, cells) {
-            on_gpu = edit::branch(requirement, tuned, on_gpu, *span);
-        }
+        let mut on_gpu = match spread::spread_rows(&mut self.cx, &plan, cells) {
+            Some((wide, requirement)) if requirement.as_int() == Some(1) => self.best_on_gpu(&wide, cells),
+            Some((wide, requirement)) => {
+                let narrow = self.quietly(|this| this.outline(plan.clone(), Processor::Gpu, cells));
+                edit::branch(requirement, self.best_on_gpu(&wide, cells), narrow, *span)
+            }
+            None => self.best_on_gpu(&plan, cells),
+        };
         on_gpu = self.unless_tallied(on_gpu, &plan, Processor::Gpu, cells);
         if let Some(is_short) = plan.few_if.clone() {
             self.cx.diagnostics.remark(
@@ -143,6 +145,14 @@ impl Scheduler<'_, '_> {
             if is_gpu { gpu::lower(&mut self.cx, plan.clone(), None) } else { cpu::lower(&mut self.cx, plan.clone()) };
         report::remark_on_loops(&mut self.cx, &plan, &lowered.shape, is_gpu);
         outline::outline(self.cx.function, self.kernels, lowered, processor, &cells.unaliased, plan.span)
+    }
+
+    fn best_on_gpu(&mut self, plan: &Plan, cells: &Cells) -> Block {
+        let usual = self.outline(plan.clone(), Processor::Gpu, cells);
+        match self.tuned(plan, cells) {
+            Some((requirement, tuned)) => edit::branch(requirement, tuned, usual, plan.span),
+            None => usual,
+        }
     }
 
     /// Prefers a version whose gangs add up their own atomic updates to the `usual` launch.
@@ -244,7 +254,7 @@ fn settle_loops(
         if cx.is_unaliased(root) {
             roots.unaliased.insert(root);
         }
-        if let Some(Extent { section, .. }) = extents.get(&root) {
+        if let Some(Extent { reach: Some(section), .. }) = extents.get(&root) {
             roots.bounds.insert(root, roots::address_bounds(&cx.read(root), cx.element_bytes(root), section));
         }
     }
@@ -276,8 +286,7 @@ fn settle_loops(
         let (mut fast, mut safe) = (vec![stmt.clone()], vec![stmt]);
         let is_entered = !usage::labels(&fast).is_empty() && edit::as_loop(&fast[0]).is_none();
         classifier.condition = (!is_entered).then(|| Expr::bool(true));
-        classifier.roots.inspection =
-            rows::inspect(classifier.cx.function, &fast, &classifier.roots.varying, &classifier.sections);
+        classifier.roots.inspection = rows::inspect(classifier.cx.function, &fast, &classifier.roots.varying, extents);
         classifier.block(&mut fast);
         let Some(condition) = classifier.condition.take().filter(|condition| condition.as_int().is_none()) else {
             compute.body.append(&mut fast);

@@ -14,6 +14,8 @@ use crate::{dependence, edit, hoist, privatize};
 /// How much of an array a construct may touch.
 pub struct Extent {
     pub section: Section,
+    /// All that it reaches, if that can be told. A clause may name less, as `present(a[0:1])` does.
+    pub reach: Option<Section>,
     /// It comes from the subscripts, not from a declaration.
     pub is_inferred: bool,
     /// For the host: whether the construct writes all of it, and reads nothing that was there.
@@ -56,13 +58,19 @@ pub fn extents(cx: &Context, compute: &Compute, inputs: &Inputs) -> BTreeMap<Var
         let origin = inputs.origin_of(&cx.read(root));
         let mut named = compute.items.iter().filter(|item| item.base == origin && has_section(item));
         let only_named = named.next().filter(|_| named.next().is_none()).map(|item| item.section.clone());
+        let is_token = only_named.as_ref().is_some_and(|it| {
+            !it.dimensions.is_empty()
+                && it.rows.is_none()
+                && roots::span_of(it).1.as_int().is_some_and(|count| count <= 1)
+        });
         let declared = || declared_section(cx, root, &origin).or_else(|| common_shape(&footprint, root, &varying));
         let known = only_named.or_else(declared);
         let is_inferred = known.is_none();
         let section = known.or_else(|| roots::infer_section(&footprint, root, &varying))?;
         let is_overwritten =
             footprint.may_write(root).then(|| privatize::overwrites(&roots, &compute.body, root, &section)).flatten();
-        Some(Extent { section, is_inferred, is_overwritten: is_overwritten.unwrap_or(Expr::bool(false)) })
+        let reach = if is_token { roots::infer_section(&footprint, root, &varying) } else { Some(section.clone()) };
+        Some(Extent { section, reach, is_inferred, is_overwritten: is_overwritten.unwrap_or(Expr::bool(false)) })
     };
     pointers(cx, compute).into_iter().filter_map(|root| Some((root, extent(root)?))).collect()
 }
@@ -135,6 +143,17 @@ pub struct Cells {
     pub sections: BTreeMap<VarId, Section>,
 }
 
+impl Cells {
+    /// Of a kernel's body.
+    pub fn roots(&self, cx: &Context, body: &[Stmt]) -> Roots {
+        let mut roots = Roots { unaliased: self.unaliased.clone(), ..Roots::of(body, &Vars::new()) };
+        for (&root, section) in &self.sections {
+            roots.bounds.insert(root, roots::address_bounds(&cx.read(root), cx.element_bytes(root), section));
+        }
+        roots
+    }
+}
+
 /// Completes `compute.items`.
 pub fn bind_items(
     cx: &mut Context,
@@ -168,7 +187,7 @@ pub fn bind_items(
             .map(|it| it.is_overwritten.clone())
             .filter(|it| it.as_int().is_none() && action == Action::Copy);
         let known_items = binder.items.len();
-        let section = extent.as_ref().map(|it| it.section.clone()).filter(|it| it.rows.is_none());
+        let section = extent.as_ref().and_then(|it| it.reach.clone()).filter(|it| it.rows.is_none());
         let base = binder.device_base(binder.cx.read(root), action, extent);
         cells.sections.extend(section.map(|section| (base, section)));
         names.insert(root, base);

@@ -63,6 +63,17 @@ impl Roots {
         Some(ends_before(one, other).or(ends_before(other, one)))
     }
 
+    /// When that holds of each pair.
+    pub fn all_apart<'e>(&self, pairs: impl Iterator<Item = [&'e Expr; 2]>) -> Option<Expr> {
+        let mut conditions = Vec::new();
+        for pair in pairs.filter(|pair| !self.never_overlap(*pair)) {
+            conditions.extend(
+                Some(self.separation(pair).filter(|_| pair[0] != pair[1])?).filter(|it| !conditions.contains(it)),
+            );
+        }
+        Some(conditions.into_iter().fold(Expr::bool(true), Expr::and))
+    }
+
     /// A condition for the host under which `value` is zero or more throughout the loops.
     pub fn host_condition(&self, value: &Polynomial, nest: &[&Loop]) -> Expr {
         let least = Scope::within(nest.to_vec(), &self.varying).least(value).map(|least| least.expr());

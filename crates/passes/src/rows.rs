@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use gangway_ir::*;
 
+use crate::items::Extent;
 use crate::memory::{Footprint, Path, Reference, Step};
 use crate::usage::Vars;
 use crate::{edit, roots, split};
@@ -30,12 +31,12 @@ pub struct Inspection {
     written_tables: Vars,
 }
 
-/// `None` if the code has no table that the test could cover. `sections` are those that are known beforehand.
+/// `None` if the code has no table that the test could cover.
 pub fn inspect(
     function: &mut Function,
     block: &[Stmt],
     varying: &Vars,
-    sections: &BTreeMap<VarId, Section>,
+    extents: &BTreeMap<VarId, Extent>,
 ) -> Option<Inspection> {
     let footprint = Footprint::of(block);
     let mut arrays = BTreeMap::new();
@@ -46,7 +47,16 @@ pub fn inspect(
         .filter(|root| !varying.contains(root))
         .collect::<Vars>()
     {
-        let section = roots::infer_section(&footprint, root, varying).or_else(|| sections.get(&root).cloned());
+        let known = extents.get(&root).and_then(|it| it.reach.as_ref());
+        let section = match (roots::infer_section(&footprint, root, varying), known) {
+            // The test loads every row's address, and a condition may keep the loops from those past the table's end.
+            (Some(table), Some(known))
+                if table.rows.is_some() && footprint.to(root).any(|it| !it.guards.is_empty()) =>
+            {
+                Some(within(table, known))
+            }
+            (inferred, known) => inferred.or_else(|| known.filter(|it| it.rows.is_none()).cloned()),
+        };
         let is_written = footprint.may_write(root);
         arrays
             .extend(section.filter(|it| it.rows.is_none() || !is_written).map(|section| (root, (section, is_written))));
@@ -56,6 +66,12 @@ pub fn inspect(
         footprint.references.iter().filter(|it| it.writes()).filter_map(|it| Some(row_of(it)?.0)).collect();
     let is_apart = function.add_var("", Type::Bool, block[0].span);
     Some(Inspection { is_apart: function.read(is_apart), arrays, written_tables })
+}
+
+fn within(section: Section, limits: &Section) -> Section {
+    let [(first, count), (least, most)] = [&section, limits].map(roots::span_of);
+    let (start, end) = (first.clone().max(least.clone()), (first + count).min(least + most));
+    Section { rows: section.rows, ..Section::contiguous(start.clone(), end - start) }
 }
 
 /// Equal stretches of memory in rising order: the rows of a table, or an array as one stretch.
@@ -135,6 +151,7 @@ impl Inspection {
         }
         let tables = || all.iter().enumerate().filter(|(_, it)| it.columns.is_some());
         let has_rows = all.iter().fold(Expr::bool(true), |all, it| all.and(it.count().compare(BinaryOp::Gt, 0)));
+        let has_rows = tables().fold(has_rows, |all, (_, table)| all.and(!edit::is_null(table.base.clone())));
         let mut code = vec![Stmt::declare(edit::var_of(&self.is_apart), Some(has_rows), span)];
 
         // Every launch waits for this kernel, so in the usual case all its loads are in flight at once.

@@ -8,34 +8,34 @@ use gangway_ir::*;
 
 use crate::builder::Plan;
 use crate::context::Context;
+use crate::items::Cells;
 use crate::mapping::nth_mut;
-use crate::memory::{self, Footprint, Reference};
+use crate::memory::{self, Footprint};
 use crate::polynomial::Polynomial;
+use crate::roots::Roots;
 use crate::usage::{self, Vars};
-use crate::{edit, nests, split};
+use crate::{edit, nests, simd, split};
 
 /// A row may use little of its padding, and then the other threads start for nothing.
 const WIDEST_PADDING: i64 = 4096;
 /// Every thread repeats the code before the vector loop.
 const MOST_REPEATED_NODES: usize = 200;
 
-/// `unaliased` are the arrays that the language keeps apart from all others.
-pub fn spread_rows(cx: &mut Context, plan: &mut Plan, unaliased: &Vars) {
-    if !plan.is_free || plan.is_one_gang || !plan.reductions.is_empty() {
-        return;
+/// Returns the new plan, and for the host, when it is right.
+pub fn spread_rows(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<(Plan, Expr)> {
+    if !plan.is_free || plan.is_one_gang || !plan.reductions.is_empty() || !split::outer_arrays(&plan.body).is_empty() {
+        return None;
     }
-    let unknown = &usage::varying(&plan.body) - &plan.hints.keys().copied().collect();
-    let gang_arrays = split::outer_arrays(&plan.body);
-    let Some(head) = plan.body.iter_mut().filter_map(edit::as_loop_mut).find(|it| it.directive().is_some()) else {
-        return;
-    };
-    let outer = head.directive().expect("it was found by that").clone();
+    let (mut plan, roots) = (plan.clone(), cells.roots(cx, &plan.body));
+    let unknown = &roots.varying - &plan.hints.keys().copied().collect();
+    let head = plan.body.iter_mut().filter_map(edit::as_loop_mut).find(|it| it.directive().is_some())?;
+    let outer = head.directive()?.clone();
     let is_plain = outer.gang_dimension == 1 && outer.gang_chunk.is_none() && outer.reductions.is_empty();
-    if outer.levels.first() != Some(&Gang) || outer.levels.contains(&Vector) || !is_plain || !gang_arrays.is_empty() {
-        return;
+    if outer.levels.first() != Some(&Gang) || outer.levels.contains(&Vector) || !is_plain {
+        return None;
     }
     let body = &mut nth_mut(head, outer.depth as usize).body;
-    let Some(width) = width(body, &unknown).filter(|_| can_share_row(body, unaliased)) else { return };
+    let (width, requirement) = (width(body, &unknown)?, when_threads_need_not_meet(body, &roots)?);
 
     let Some(Stmt { kind: StmtKind::Loop(mut row), span }) = body.pop() else { unreachable!("it has a width") };
     let name = cx.name(row.var).to_owned();
@@ -62,6 +62,7 @@ pub fn spread_rows(cx: &mut Context, plan: &mut Plan, unaliased: &Vars) {
     let own = edit::directive_mut(head).expect("it was found by that");
     (own.levels, own.depth) = (vec![Gang, Vector], outer.depth + 1);
     cx.diagnostics.remark(span, "loop vector, spread over the lanes of as many gangs as its longest row may need");
+    Some((plan, requirement))
 }
 
 /// How many threads the vector loop that ends `body` should have, if the host can tell.
@@ -83,35 +84,23 @@ fn width(body: &[Stmt], unknown: &Vars) -> Option<Expr> {
     Some(written.filter_map(|it| extent(it.path.first_subscripts())).next()?.min(Expr::i64(WIDEST_PADDING)))
 }
 
-/// Whether threads that never meet can each run what precedes the row, and then a part of the row.
-fn can_share_row(body: &[Stmt], unaliased: &Vars) -> bool {
-    let Some((last, before)) = body.split_last() else { return false };
-    let row = &edit::as_loop(last).expect("it has a width").body;
-    let (mut nodes, mut is_costly) = (0, any_stmt(before, |stmt| edit::as_loop(stmt).is_some()));
+/// When each thread can run what precedes the row by itself, and then a part of the row.
+fn when_threads_need_not_meet(body: &[Stmt], roots: &Roots) -> Option<Expr> {
+    let (last, before) = body.split_last()?;
+    let row = &edit::as_loop(last)?.body;
+    let (mut nodes, mut is_costly) = (0, false);
     walk_exprs(before, &mut |node| {
         nodes += 1;
         is_costly |= !node.ty.is_int() && nests::is_costly(node);
     });
-    let is_plain =
-        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare { .. } | StmtKind::Assign { .. } | StmtKind::If { .. });
-    let (early, bounds, late) = (Footprint::of(before), Footprint::of_head(last), Footprint::of(row));
-    let is_kept = |read: &Reference| {
-        late.references.iter().filter(|it| it.writes()).all(|write| are_apart(read, write, unaliased))
-    };
-    !is_costly
-        && nodes <= MOST_REPEATED_NODES
-        && !any_stmt(before, |stmt| !is_plain(stmt))
-        && !memory::has_effects(before)
-        && usage::assigned_outer(body).is_empty()
+    let can_repeat =
+        !is_costly && nodes <= MOST_REPEATED_NODES && simd::is_straight(before) && !memory::has_effects(before);
+    let is_alone = usage::assigned_outer(body).is_empty()
         && usage::assigned_outer(row).is_empty()
-        && !any_stmt(row, |stmt| matches!(stmt.kind, StmtKind::Collective(_) | StmtKind::Call { .. }))
-        && early.references.iter().chain(&bounds.references).all(is_kept)
-}
-
-fn are_apart(read: &Reference, write: &Reference, unaliased: &Vars) -> bool {
-    let is_unaliased = |it: &Reference| it.root_var().is_some_and(|root| unaliased.contains(&root));
-    let is_float = |it: &Reference| matches!(it.place.ty, Type::F32 | Type::F64);
-    let is_index = |it: &Reference| matches!(it.place.ty, Type::I32 | Type::I64) || it.place.ty.is_pointer();
-    read.path.root != write.path.root
-        && (is_unaliased(read) || is_unaliased(write) || is_index(read) && is_float(write))
+        && !any_stmt(row, |stmt| matches!(stmt.kind, StmtKind::Collective(_) | StmtKind::Call { .. }));
+    let (early, bounds, late) = (Footprint::of(before), Footprint::of_head(last), Footprint::of(row));
+    let writes = || late.references.iter().filter(|it| it.writes());
+    let reads = early.references.iter().chain(&bounds.references);
+    let pairs = reads.flat_map(|read| writes().map(move |write| [read.path.root, write.path.root]));
+    roots.all_apart(pairs).filter(|_| can_repeat && is_alone)
 }

@@ -12,7 +12,7 @@ use crate::items::Cells;
 use crate::mapping::nth_mut;
 use crate::memory::{self, Footprint};
 use crate::roots::{self, Roots};
-use crate::{edit, storage, usage};
+use crate::{edit, storage};
 
 /// Fewer and larger gangs have fewer totals to hand in. Two of these fill a multiprocessor.
 const LANES: i64 = 1024;
@@ -37,7 +37,7 @@ enum Target {
 pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor) -> Option<Tallied> {
     let nest = plan.body.last().filter(|_| plan.is_free && !plan.is_one_gang && plan.reductions.is_empty())?;
     let directive = edit::directive_of(nest).filter(|it| it.levels == [Gang, Vector] && it.gang_chunk.is_none())?;
-    let roots = roots_of(cx, plan, cells);
+    let roots = cells.roots(cx, &plan.body);
     let (targets, mut requirement) = targets(std::slice::from_ref(nest), &roots)?;
 
     let mut plan = plan.clone();
@@ -88,14 +88,6 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
     (requirement.as_int() != Some(0)).then_some(Tallied { plan, requirement, remark })
 }
 
-fn roots_of(cx: &Context, plan: &Plan, cells: &Cells) -> Roots {
-    let mut roots = Roots { unaliased: cells.unaliased.clone(), ..Roots::of(&plan.body, &usage::Vars::new()) };
-    for (&root, section) in &cells.sections {
-        roots.bounds.insert(root, roots::address_bounds(&cx.read(root), cx.element_bytes(root), section));
-    }
-    roots
-}
-
 /// The memory that the nest only adds to, and when nothing else in it reaches that memory.
 fn targets(nest: &[Stmt], roots: &Roots) -> Option<(Vec<Target>, Expr)> {
     let (mut additions, mut nodes) = (Vec::new(), 0);
@@ -116,17 +108,13 @@ fn targets(nest: &[Stmt], roots: &Roots) -> Option<(Vec<Target>, Expr)> {
         {
             return None;
         }
-        let mut conditions = Vec::new();
-        for pair in others.iter().map(|other| [first.path.root, other.path.root]).filter(|it| !roots.never_overlap(*it))
-        {
-            conditions.extend(Some(roots.separation(pair)?).filter(|it| !conditions.contains(it)));
-        }
+        let conditions = roots.all_apart(others.iter().map(|other| [first.path.root, other.path.root]))?;
         let is_scalar = own.iter().all(|it| it.place == first.place)
             && memory::is_fixed(&first.place.clone().address(), &roots.varying);
         Some((if is_scalar { Target::Scalar(first.place.clone()) } else { Target::Array(root) }, conditions))
     };
     let (targets, conditions): (Vec<_>, Vec<_>) = roots.bounds.keys().copied().filter_map(target).unzip();
-    (!targets.is_empty()).then(|| (targets, conditions.concat().into_iter().fold(Expr::bool(true), Expr::and)))
+    (!targets.is_empty()).then(|| (targets, conditions.into_iter().fold(Expr::bool(true), Expr::and)))
 }
 
 /// The place of an atomic addition or subtraction whose old value nothing else in `nest` uses.
