@@ -134,7 +134,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// `T &name = value`
     pub(in crate::lower) fn reference_declaration(&mut self, declaration: Cursor<'a>) -> Lowered<()> {
         let Some(value) = declaration.initializer() else { return self.refuse_node(declaration) };
-        let object = self.bound(value, declaration.ty().referent())?;
+        let object = match self.extreme_object(value)? {
+            Some(object) => object,
+            None => self.bound(value, declaration.ty().referent())?,
+        };
         let object = self.pinned(object)?;
         self.bindings.insert(declaration.canonical(), object);
         Ok(())

@@ -3,7 +3,7 @@
 use gangway_directives::Lowered;
 use gangway_ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, Type};
 
-use crate::clang::{Cursor, Shape};
+use crate::clang::{Cursor, Kind, Shape};
 use crate::lower::Lowerer;
 use crate::lower::operand::Operand;
 use crate::lower::types::CType;
@@ -56,9 +56,6 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if let Some(receiver) = receiver {
             return Ok(self.container_call(function, receiver, arguments)?.map(Some));
         }
-        let is_number = |argument: &Cursor| {
-            matches!(argument.ty().shape(), Shape::Integer { .. } | Shape::Float | Shape::LongDouble)
-        };
         let name = function.name();
         let result = match (&name[..], arguments) {
             ("move" | "forward" | "as_const", &[only]) => self.referent(only)?,
@@ -85,6 +82,33 @@ impl<'a> Lowerer<'_, '_, 'a> {
             _ => return Ok(None),
         };
         Ok(Some(Some(result)))
+    }
+
+    /// The object that a call of `min`, `max` or `clamp` names. Elsewhere its value will do, but a reference outlives that.
+    pub(super) fn extreme_object(&mut self, value: Cursor<'a>) -> Lowered<Option<Operand>> {
+        let call = value.stripped();
+        let is_unconverted = call.kind() == Kind::Call && call.ty().is_same(value.ty());
+        let function = call.referenced().filter(|it| is_unconverted && it.is_standard());
+        let (name, arguments) = (function.map(Cursor::name).unwrap_or_default(), call.parameters());
+        if !matches!((&name[..], arguments.len()), ("min" | "max", 2) | ("clamp", 3))
+            || !arguments.iter().all(is_number)
+        {
+            return Ok(None);
+        }
+        let mut objects = Vec::new();
+        for argument in arguments {
+            let object = self.bound(argument, value.ty())?;
+            objects.push(self.pinned(object)?);
+        }
+        let mut chosen = objects.remove(0);
+        for (at, other) in objects.into_iter().enumerate() {
+            let order = if name == "min" || at == 1 { BinaryOp::Gt } else { BinaryOp::Lt };
+            let is_other = Expr::binary(order, chosen.expr.clone(), other.expr.clone());
+            let [other, same] = [other, chosen].map(|object| self.address_of(object));
+            let address = self.snapshot(Expr::select(is_other, other.expr, same.expr));
+            chosen = self.target(Operand::new(address, same.ty))?;
+        }
+        Ok(Some(chosen))
     }
 
     fn container_call(
@@ -174,6 +198,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
 }
 
 /// `std::min` gives its first argument if either is a NaN.
+fn is_number(argument: &Cursor) -> bool {
+    matches!(argument.ty().shape(), Shape::Integer { .. } | Shape::Float | Shape::LongDouble)
+}
+
 fn least(a: &Expr, b: &Expr) -> Expr {
     match a.ty.is_int() {
         true => a.clone().min(b.clone()),
