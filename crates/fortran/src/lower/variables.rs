@@ -68,6 +68,14 @@ impl<'a> Body<'_, 'a> {
         if owner.is_none() && self.program.entry_of(var).is_some_and(|(_, entry)| entry.is_cray_pointer) {
             return Err(unsupported(format!("`{name}`, a Cray pointer from outside the routine,"), self.span));
         }
+        if let Some((scope, pointer)) =
+            self.program.entry_of(var).and_then(|(scope, it)| Some((scope, it.cray_pointer?)))
+            && owner.is_none()
+            && let Ok(holder) = self.program.variable(scope, &pointer.text, pointer.span)
+            && self.frames.iter().any(|frame| frame.values.contains_key(&holder))
+        {
+            return Err(unsupported(format!("`{name}`, whose Cray pointer is private,"), self.span));
+        }
         let value = self.in_prologue(owner.unwrap_or(0), |body| match (&var.storage, body.role) {
             (Storage::Parameter, _) => body.constant(var),
             (Storage::Local | Storage::Saved | Storage::Dummy, _) if owner.is_some() => body.local(var),
