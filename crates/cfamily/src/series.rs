@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::clang::{Cursor, Kind, Shape, UnaryOperator};
 use crate::host::HostSource;
+use crate::lines::tokens;
 use crate::program::Program;
 
 /// How many constructs some code may start: none, one, or more.
@@ -22,7 +23,13 @@ pub fn mark(program: &Program, openmp: bool, host: &mut HostSource) {
     let mut found = Vec::new();
     // The instances of a template share their text, but not its meaning.
     for &function in program.definitions.iter().filter(|it| it.kind() == Kind::Function && !program.is_instance(**it)) {
-        if !function.is_in_system_header() && !program.has_problems(function) && !finder.has_foreign_pragmas(function) {
+        let is_constant =
+            || tokens(function.text_between(function.extent()[0], function.position())).any(|it| it == b"constexpr");
+        if !function.is_in_system_header()
+            && !is_constant()
+            && !program.has_problems(function)
+            && !finder.has_foreign_pragmas(function)
+        {
             finder.search(function, &mut found);
         }
     }

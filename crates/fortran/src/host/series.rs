@@ -2,6 +2,7 @@
 
 use super::Rewriter;
 use super::edits::Generated;
+use crate::prescan::Line;
 use crate::syntax::{Extent, Statement, Unit};
 
 impl Rewriter<'_> {
@@ -10,9 +11,19 @@ impl Rewriter<'_> {
     }
 
     /// Whether the unit has directives that only gfortran reads. No call may come between one and its statement.
-    pub fn has_host_openmp(&self, unit: &Unit) -> bool {
+    pub fn has_host_directives(&self, unit: &Unit) -> bool {
         let body = Extent { start: unit.body_start, end: unit.body_end.end };
+        let is_gccs = |line: &Line| {
+            self.source.line_bytes(line).trim_ascii_start().get(1..5).is_some_and(|it| it.eq_ignore_ascii_case(b"gcc$"))
+        };
         self.source.openmp.iter().any(|it| body.contains(it.extent.start) && !self.source.is_read(it))
+            || self
+                .source
+                .lines
+                .iter()
+                .take(body.end.line as usize)
+                .skip(body.start.line.saturating_sub(1) as usize)
+                .any(is_gccs)
     }
 
     /// Returns whether calls may stand around these statements. They may not inside a one-line `if`.

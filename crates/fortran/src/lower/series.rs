@@ -87,7 +87,7 @@ impl<'a> Walker<'_, '_, 'a> {
                 let home = self.program.definition(id)?;
                 let is_passed_whole = |it: &Expr| it.as_name().is_some();
                 let unit = self.program.scopes[home].unit?;
-                let is_quiet = !self.host.has_host_openmp(unit)
+                let is_quiet = !self.host.has_host_directives(unit)
                     && self.program.scopes[home].directives().all(|it| it.parsed.name != Name::Declare)
                     && arguments
                         .iter()

@@ -40,8 +40,9 @@ impl<'a> Walker<'_, '_, 'a> {
         if !enclosing.is_in_routine {
             enclosing = self.declares(unit, scope, &enclosing);
         }
-        self.seeks_series =
-            self.host.may_offload(self.program.stdpar) && !enclosing.is_in_routine && !self.host.has_host_openmp(unit);
+        self.seeks_series = self.host.may_offload(self.program.stdpar)
+            && !enclosing.is_in_routine
+            && !self.host.has_host_directives(unit);
         self.block(&unit.body, scope, &enclosing);
         unit.contains.iter().for_each(|inner| self.unit(inner, Some(scope), &enclosing));
     }
