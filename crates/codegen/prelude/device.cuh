@@ -43,6 +43,12 @@ GW_INLINE void gw_leave_mark(gw_mark mark) {
 
 /* Atomics */
 
+#ifdef GW_EMULATED
+#define gw_is_own(at) false
+#else
+#define gw_is_own(at) __isLocal(at)
+#endif
+
 template <int Bytes> struct gw_word { typedef unsigned type; };
 template <> struct gw_word<8> { typedef unsigned long long type; };
 

@@ -8,6 +8,19 @@ use crate::printer::{Place, Printer};
 
 impl Printer<'_> {
     pub fn atomic(&mut self, place: &Expr, old: VarId, value: Option<&Expr>) {
+        let Some(new) = value.filter(|_| self.place == Place::Gpu) else {
+            return self.shared_atomic(place, old, value);
+        };
+        // A GPU's atomic instructions fault on a thread's own memory.
+        let (at, old_name, new) =
+            (self.operand(&place.clone().address(), Binding::Prefix), self.var(old), self.expr(new));
+        self.line(format!("if (gw_is_own({at})) {old_name} = *{at}, *{at} = {new};"));
+        self.line("else");
+        self.shared_atomic(place, old, value);
+    }
+
+    /// Prints one statement.
+    fn shared_atomic(&mut self, place: &Expr, old: VarId, value: Option<&Expr>) {
         let address = place.clone().address();
         let at = if self.is_watched(place) {
             self.watched_atomic(place, if value.is_some() { Touch::AtomicUpdate } else { Touch::AtomicRead })

@@ -14,6 +14,16 @@ end subroutine
 ";
 
 #[test]
+fn a_threads_own_memory_gets_no_atomic_instruction() {
+    let source = "void count(int *out) {\n#pragma acc parallel loop copyout(out[0:99])\n\
+        for (int i = 0; i < 99; i++) {\n  int own[3] = {0};\n#pragma acc atomic\n  own[i % 3] += i;\n  out[i] = own[1];\n}\n}\n";
+    let project = Project::new(&[("own.c", source)]);
+    project.run("gwcc -O2 -acc=gpu -gpu=cc90,keep -c own.c").succeeds();
+    let ptx = project.read("own.gw.sm_90.ptx");
+    assert!(ptx.contains("st.global") && !ptx.contains("atom."), "{ptx}");
+}
+
+#[test]
 fn openmp_gets_the_read_only_loads_that_openacc_gets() {
     let source =
         FORCES.replace("!$acc parallel loop", "!$acc parallel loop\n!$omp target teams distribute parallel do");
