@@ -71,7 +71,7 @@ fn help() {
 /// Returns whether there was one.
 fn copy_a_piece() -> bool {
     let Some(Piece { to, from, bytes, left }) = PIECES.pop() else { return false };
-    host_memory::copy(to, from, bytes);
+    host_memory::copy_past_the_cache(to, from, bytes);
     left.fetch_sub(1, Ordering::Release);
     true
 }

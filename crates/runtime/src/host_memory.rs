@@ -29,6 +29,23 @@ pub fn copy(to: usize, from: usize, bytes: usize) {
     unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
 }
 
+/// Neither reads the target's lines first, nor evicts others for them. The ranges do not overlap.
+pub fn copy_past_the_cache(to: usize, from: usize, bytes: usize) {
+    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+    const LINE: usize = 64;
+    let head = (to.next_multiple_of(LINE) - to).min(bytes);
+    let end = bytes - (bytes - head) % LINE;
+    copy(to, from, head);
+    // SAFETY: see the module's rule. Each target is aligned, and the fence comes before any other access to them.
+    unsafe {
+        for at in (head..end).step_by(size_of::<__m128i>()) {
+            _mm_stream_si128((to + at) as *mut _, _mm_loadu_si128((from + at) as *const _));
+        }
+        _mm_sfence();
+    }
+    copy(to + end, from + end, bytes - end);
+}
+
 pub fn write(to: usize, bytes: &[u8]) {
     copy(to, bytes.as_ptr() as usize, bytes.len());
 }
@@ -87,6 +104,13 @@ pub fn is_mapped(address: usize, bytes: usize) -> bool {
         let skipped = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
         libc::msync((address - skipped) as *mut _, bytes + skipped, libc::MS_ASYNC) == 0
     }
+}
+
+/// Whether the address is set aside, but not for the host to read, as the heap of a GPU's kernels is.
+pub fn is_reserved(address: usize) -> bool {
+    // SAFETY: the system reads the address as a file's name, and reports a fault instead of raising it.
+    let is_refused = unsafe { libc::access(address as *const _, libc::F_OK) } != 0;
+    is_refused && std::io::Error::last_os_error().raw_os_error() == Some(libc::EFAULT) && is_mapped(address, 1)
 }
 
 /// The read-only part of the program or of a library that holds the address.

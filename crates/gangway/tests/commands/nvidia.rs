@@ -45,6 +45,12 @@ fn the_driver_is_called_as_its_manual_asks() {
 }
 
 #[test]
+fn a_large_copy_pins_two_buffers_at_most() {
+    let run = built_with("lineinfo").run("LD_LIBRARY_PATH=. MOCK_LOG=1 ./a.out larger");
+    assert!(run.succeeds().stderr.matches("pin 16777216").count() <= 2, "{}", run.stderr);
+}
+
+#[test]
 fn pinned_allocations_move_in_one_copy_and_managed_ones_in_none() {
     let line = "LD_LIBRARY_PATH=. MOCK_LOG=1 ./a.out";
     built_with("pinned").run(&format!("{line} large")).succeeds().says("copy 36000004 locked");

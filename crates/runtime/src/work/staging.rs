@@ -11,6 +11,7 @@ use crate::{copiers, host_memory};
 
 /// Each transfer searches the deliveries, so the host waits rather than let them grow beyond this.
 const MAX_DELIVERIES: usize = 4096;
+const LARGE_BYTES: usize = 1 << 20;
 
 pub struct Delivery {
     mark: Mark,
@@ -72,6 +73,13 @@ impl Work<'_> {
             Direction::Upload if self.forward(&transfer)? => Ok(()),
             Direction::Upload => {
                 let staging = self.pack(&transfer.area)?;
+                // The piece before has had time to leave. Its buffer then serves the next, since pinning a new one takes
+                // ten times as long as filling it.
+                match transfer.area.bytes() {
+                    ..LARGE_BYTES => {}
+                    _ if self.queue == QueueId::SYNC => self.wait_for_queue(self.queue)?,
+                    _ => self.poll_queues()?,
+                }
                 self.enqueue(transfer.command(staging.address, transfer.area.width))?;
                 let fence = Fence::Queue(self.state.queues.mark(self.queue));
                 self.state.staging.give_back(staging, fence);

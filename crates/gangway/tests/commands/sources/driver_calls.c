@@ -81,6 +81,7 @@ static void stale(int is_mended) {
 int main(int argc, char **argv) {
   if (!strcmp(argv[1], "small")) round_trip(n, acc_async_sync);
   if (!strcmp(argv[1], "large")) round_trip(9000001, acc_async_sync);
+  if (!strcmp(argv[1], "larger")) round_trip(30000001, acc_async_sync);
   if (!strcmp(argv[1], "queues")) round_trip(n, 1), queues();
   if (!strcmp(argv[1], "face")) face();
   if (!strcmp(argv[1], "threads")) threads();

@@ -182,6 +182,7 @@ CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
 CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
   IN_CONTEXT;
   REQUIRE(flags == (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
+  SAY("pin %zu\n", bytes);
   return allocate(address, bytes, pinned);
 }
 
