@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::events::{self, Construct, Detail, Event};
 use crate::program::Origin;
 use crate::work::Work;
-use crate::{report, selection};
+use crate::{findings, report, selection};
 
 /// A `data` construct whose end is still to come. It ends on the device where it began.
 struct OpenRegion {
@@ -125,7 +125,14 @@ pub fn init(origin: Origin, device_type: i32, number: Option<i64>) -> Result<()>
 }
 
 pub fn set_device(origin: Origin, device_type: i32, number: Option<i64>) -> Result<()> {
-    selection::choose(origin, named_kind(device_type)?, number)
+    let kind = named_kind(device_type)?;
+    match number.and_then(|number| selection::gpu_of_spare_rank(kind, number)) {
+        Some((kind, shared)) => {
+            findings::note_once(origin, format!("there are more ranks than GPUs, so this one shares GPU {shared}"));
+            selection::choose(origin, Some(kind), Some(shared))
+        }
+        None => selection::choose(origin, kind, number),
+    }
 }
 
 pub fn shut_down(origin: Origin, device_type: i32, number: Option<i64>) -> Result<()> {

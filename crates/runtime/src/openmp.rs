@@ -69,6 +69,10 @@ pub fn default_device() -> Result<i64> {
 
 pub fn set_default_device(origin: Origin, number: i64) -> Result<()> {
     let is_rank = selection::is_local_rank(number);
+    if number > device_count()? && selection::gpu_of_spare_rank(None, number).is_some() {
+        await_tasks(origin)?;
+        return directive::set_device(origin, device_type::DEFAULT, Some(number));
+    }
     let device = device(if (number > device_count()? || is_rank) && !selection::has_gpus() { 0 } else { number })?;
     if is_rank && device.kind == Kind::Host && selection::has_gpus() {
         let advice = "use `mod(rank, omp_get_num_devices())` to share the GPUs";

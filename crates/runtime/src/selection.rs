@@ -103,6 +103,14 @@ pub fn is_local_rank(number: i64) -> bool {
     number > 0 && number as usize == settings().local_rank
 }
 
+/// Where an MPI rank goes that asks for the GPU of its own number, if there is none. OpenMP's routine may have taken the
+/// same number for the host just before.
+pub fn gpu_of_spare_rank(kind: Option<Kind>, number: i64) -> Option<(Kind, i64)> {
+    let kind = kind.or_else(|| default_kind().ok()).filter(|kind| kind.is_gpu() && is_local_rank(number))?;
+    let count = devices(kind).ok()?.len() as i64;
+    (number >= count).then_some((kind, number % count))
+}
+
 /// If not, the CPU stands for whichever GPU the program chooses, as each MPI rank does by its own number.
 pub fn has_gpus() -> bool {
     default_kind().is_ok_and(|kind| kind.is_gpu())

@@ -65,6 +65,22 @@ fn the_layer_of_another_mpi_or_of_none_is_refused() {
 }
 
 #[test]
+fn ranks_that_choose_by_their_own_numbers_share_the_gpus() {
+    let source = "#include <omp.h>\n#include <openacc.h>\n#include <stdio.h>\n#include <stdlib.h>\n\
+        int main(int count, char **words) {\n  int rank = atoi(words[1]);\n  if (count > 2) omp_set_default_device(rank);\n\
+        #pragma acc set device_num(rank)\n\
+        printf(\"%d %d\", acc_get_device_type() == acc_device_emu, omp_get_default_device());\n}\n";
+    let project = Project::new(&[("choose.c", source)]);
+    project.run("gwcc -acc=emu -mp=emu choose.c").succeeds_quietly();
+    let run = |line: &str| project.run(&format!("GANGWAY_EMU_DEVICES=2 {line}"));
+    run("SLURM_LOCALID=1 ./a.out 1 both").succeeds_quietly().prints("1 1");
+    run("SLURM_LOCALID=2 ./a.out 2 both").prints("1 0").says("shares GPU 0");
+    run("SLURM_LOCALID=3 ./a.out 3 both").prints("1 1").says("shares GPU 1");
+    run("SLURM_LOCALID=3 ./a.out 3").prints("1 1").says("shares GPU 1");
+    run("SLURM_LOCALID=1 ./a.out 3").exits(1).says("no emu device number 3");
+}
+
+#[test]
 fn local_ranks_take_the_devices_in_turn_unless_told_otherwise() {
     let source = "#include <openacc.h>\n#include <stdio.h>\n\
         int main(void) { printf(\"%d\", acc_get_device_num(acc_device_current)); }";
