@@ -177,6 +177,11 @@ pub fn bind_captures(cx: &mut Context, compute: &mut Compute, shared: &Vars, spa
         let is_named = is_in_clause(cx, compute, var);
         // A routine may know the same variable as a global.
         let has_other_name = is_named && statics.contains(&value.ty);
+        // The host cannot read a scalar that lies in the device's memory.
+        let is_on_device = compute
+            .items
+            .iter()
+            .any(|item| item.action == Action::DevicePointer && item.base == value.clone().address());
         if !shared.contains(&var) {
             if is_record && cx.capture(var).is_some() && liveness::exposed(&compute.body).contains(&var) {
                 let pointer = inputs.bind(cx, value.clone().address(), span);
@@ -188,7 +193,7 @@ pub fn bind_captures(cx: &mut Context, compute: &mut Compute, shared: &Vars, spa
                     false => edit::replace(&mut compute.body, &value, &pointer.deref(span)),
                 }
             }
-        } else if is_record || addressed.contains(&var) || has_other_name || value.ty.is_pointer() {
+        } else if is_record || addressed.contains(&var) || has_other_name || is_on_device || value.ty.is_pointer() {
             let cell = inputs.bind(cx, value.address(), span).deref(span);
             localize::move_to_memory(cx.function, &mut compute.body, var, &cell);
             for Reduction { place, .. } in &mut compute.reductions {

@@ -11,6 +11,7 @@ use super::{Clause, Lifetime};
 use crate::device::{Command, Memory, Purpose};
 use crate::error::{Error, Result};
 use crate::events::{self, Detail, Event};
+use crate::host_memory;
 use crate::work::{Direction, QueueId, Transfer, Work};
 
 /// The strictest alignment of any type.
@@ -224,6 +225,9 @@ impl Work<'_> {
             if self.memory_at(address)? != Memory::Pageable {
                 return Ok(());
             }
+        }
+        if host_memory::is_reserved(clause.base) {
+            return Ok(());
         }
         Err(Error::HostAddress { name: clause.name, address: clause.base })
     }

@@ -66,6 +66,7 @@ impl Device for Emulator {
 
     fn memory_at(&self, address: usize) -> Result<Memory> {
         Ok(match memory::space_at(address, self.number) {
+            None if heap::block_at_or_before(address).is_some_and(|block| block.contains(&address)) => Memory::Device,
             None => Memory::Pageable,
             Some(Space::Pinned) => Memory::Pinned,
             Some(Space::Device | Space::Managed) => Memory::Device,
