@@ -112,15 +112,17 @@ impl Scheduler<'_, '_> {
             let on_cpu = self.outline(plan.clone(), Processor::Cpu, cells);
             return self.unless_tallied(on_cpu, &plan, Processor::Cpu, cells);
         }
-        let mut on_gpu = match spread::spread_rows(&mut self.cx, &plan, cells) {
+        let counting = tallies::count_atomically(&mut self.cx, &plan, cells);
+        let for_gpu = counting.as_ref().unwrap_or(&plan);
+        let mut on_gpu = match spread::spread_rows(&mut self.cx, for_gpu, cells) {
             Some((wide, requirement)) if requirement.as_int() == Some(1) => self.best_on_gpu(&wide, cells),
             Some((wide, requirement)) => {
-                let narrow = self.quietly(|this| this.outline(plan.clone(), Processor::Gpu, cells));
+                let narrow = self.quietly(|this| this.outline(for_gpu.clone(), Processor::Gpu, cells));
                 edit::branch(requirement, self.best_on_gpu(&wide, cells), narrow, *span)
             }
-            None => self.best_on_gpu(&plan, cells),
+            None => self.best_on_gpu(for_gpu, cells),
         };
-        on_gpu = self.unless_tallied(on_gpu, &plan, Processor::Gpu, cells);
+        on_gpu = self.unless_tallied(on_gpu, for_gpu, Processor::Gpu, cells);
         if let Some(is_short) = plan.few_if.clone() {
             self.cx.diagnostics.remark(
                 plan.span,

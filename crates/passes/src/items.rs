@@ -66,13 +66,27 @@ pub fn extents(cx: &Context, compute: &Compute, inputs: &Inputs) -> BTreeMap<Var
         let declared = || declared_section(cx, root, &origin).or_else(|| common_shape(&footprint, root, &varying));
         let known = only_named.or_else(declared);
         let is_inferred = known.is_none();
-        let section = known.or_else(|| roots::infer_section(&footprint, root, &varying))?;
+        let inferred = || roots::infer_section(&footprint, root, &varying);
+        let section = known.or_else(inferred).or_else(|| reduced_section(compute, root, &varying))?;
         let is_overwritten =
             footprint.may_write(root).then(|| privatize::overwrites(&roots, &compute.body, root, &section)).flatten();
         let reach = if is_token { roots::infer_section(&footprint, root, &varying) } else { Some(section.clone()) };
         Some(Extent { section, reach, is_inferred, is_overwritten: is_overwritten.unwrap_or(Expr::bool(false)) })
     };
     pointers(cx, compute).into_iter().filter_map(|root| Some((root, extent(root)?))).collect()
+}
+
+/// What a `reduction` clause names, if it governs all uses of the array.
+fn reduced_section(compute: &Compute, root: VarId, varying: &Vars) -> Option<Section> {
+    let mut users = compute.body.iter().filter(|stmt| usage::mentioned(std::slice::from_ref(stmt)).contains(&root));
+    let only_loop = users.next().filter(|_| users.next().is_none()).and_then(edit::directive_of);
+    let mut reductions = compute.reductions.iter().chain(only_loop.into_iter().flat_map(|it| &it.reductions));
+    let (offset, count) = reductions.find_map(|it| match &it.place.kind {
+        ExprKind::Access(first) if first.base.as_var() == Some(root) => Some((first.offset(), it.count.clone()?)),
+        _ => None,
+    })?;
+    (memory::is_fixed(&offset, varying) && memory::is_fixed(&count, varying))
+        .then(|| Section::contiguous(offset, count))
 }
 
 fn declared_section(cx: &Context, root: VarId, origin: &Expr) -> Option<Section> {

@@ -10,14 +10,19 @@ use crate::builder::Plan;
 use crate::context::Context;
 use crate::items::Cells;
 use crate::mapping::nth_mut;
-use crate::memory::{self, Footprint};
+use crate::memory::{self, Footprint, Path};
 use crate::roots::{self, Roots};
+use crate::usage::Vars;
 use crate::{edit, storage};
 
 /// Fewer and larger gangs have fewer totals to hand in. Two of these fill a multiprocessor.
 const LANES: i64 = 1024;
 /// A core gets a gang for this many iterations.
 const CORE_ITERATIONS: i64 = 4096;
+/// What is tallied of an array of unknown extent, from its start.
+const GUESSED_BYTES: i64 = storage::SHARED_BYTES;
+/// Each thread can keep its own copy of a reduced array of so many elements.
+const FEW_ELEMENTS: i64 = 32;
 const CORE_BYTES: i64 = 16 << 20;
 /// A larger body hides its atomics, and would lack registers in so large a gang.
 const MOST_NODES: usize = 600;
@@ -34,11 +39,56 @@ enum Target {
     Array(VarId),
 }
 
+/// For a GPU, whose threads are too many to have a copy each: sums into a large array of integers by atomic additions.
+/// Reals keep their copies, and with them one order of adding.
+pub fn count_atomically(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<Plan> {
+    let mut plan = Some(plan).filter(|it| it.is_free && !it.is_one_gang && it.reductions.is_empty())?.clone();
+    let (span, head) = plan.body.last_mut().and_then(|nest| Some((nest.span, edit::as_loop_mut(nest)?)))?;
+    let directive = head.directive().filter(|it| it.levels == [Gang, Vector])?;
+    let root_of = |place: &Expr| Path::of(place)?.root.as_var();
+    let added_to = |stmt: &Stmt, root: VarId| match &stmt.kind {
+        StmtKind::Assign {
+            place,
+            value: Expr { kind: ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, parts), .. },
+        } => root_of(place) == Some(root) && parts[0] == *place,
+        _ => false,
+    };
+    let footprint = Footprint::of(&head.body);
+    let suiting = |it: &Reduction| {
+        let root = root_of(&it.place)
+            .filter(|root| cells.sections.contains_key(root) && !footprint.escaping.contains(root))?;
+        let (mut additions, mut is_reduced_inside) = (0, false);
+        walk_stmts(&head.body, &mut |stmt| {
+            additions += usize::from(added_to(stmt, root));
+            is_reduced_inside |=
+                edit::directive_of(stmt).iter().flat_map(|it| &it.reductions).any(|it| it.place.mentions(root));
+        });
+        let is_large = it.count.as_ref()?.as_int().is_none_or(|count| count > FEW_ELEMENTS);
+        let is_sum = it.op == ReductionOp::Add && matches!(it.place.ty, Type::Int { bytes: 4 | 8, .. });
+        (is_large && is_sum && !is_reduced_inside && footprint.to(root).count() == 2 * additions).then_some(root)
+    };
+    let arrays: Vars = directive.reductions.iter().filter_map(suiting).collect();
+    edit::directive_mut(head)?.reductions.retain(|it| root_of(&it.place).is_none_or(|root| !arrays.contains(&root)));
+    for &root in &arrays {
+        edit::expand(&mut head.body, &mut |stmt| match stmt.kind.clone() {
+            StmtKind::Assign { place, mut value } if added_to(&stmt, root) => {
+                let old = cx.function.add_var("", place.ty.clone(), stmt.span);
+                value.rewrite(&mut |node| edit::replace_node(node, &place, &cx.read(old)));
+                let update = StmtKind::Atomic { place, old, value: Some(value) };
+                vec![Stmt::declare(old, None, stmt.span), edit::stmt(update, stmt.span)]
+            }
+            _ => vec![stmt],
+        });
+        cx.diagnostics.remark(span, format!("reduction(+:{}), by atomic additions on a GPU", cx.words(&cx.read(root))));
+    }
+    (!arrays.is_empty()).then_some(plan)
+}
+
 pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor) -> Option<Tallied> {
     let nest = plan.body.last().filter(|_| plan.is_free && !plan.is_one_gang && plan.reductions.is_empty())?;
     let directive = edit::directive_of(nest).filter(|it| it.levels == [Gang, Vector] && it.gang_chunk.is_none())?;
-    let roots = cells.roots(cx, &plan.body);
-    let (targets, mut requirement) = targets(std::slice::from_ref(nest), &roots)?;
+    let mut roots = cells.roots(cx, &plan.body);
+    let (targets, mut requirement) = targets(std::slice::from_ref(nest), &mut roots)?;
 
     let mut plan = plan.clone();
     let mut nest = plan.body.pop()?;
@@ -63,11 +113,14 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
             }
             Target::Array(root) => {
                 names.push(cx.words(&cx.read(root)));
-                let (first, count) = roots::span_of(&cells.sections[&root]);
+                let elements = |bytes: i64| Expr::i64(bytes / arrays / cx.element_bytes(root));
+                let (room, known) = (elements(bytes), cells.sections.get(&root).map(roots::span_of));
+                let (first, count) = known.clone().unwrap_or((Expr::i64(0), elements(GUESSED_BYTES)));
                 [&first, &count].iter().all(|it| memory::is_fixed(it, &roots.varying)).then_some(())?;
-                let room = Expr::i64(bytes / arrays / cx.element_bytes(root));
-                let is_contended =
-                    Expr::binary(BinaryOp::Ge, iterations.clone(), Expr::i64(2) * gangs.clone() * count.clone());
+                // Of a guess, little is likely to be used.
+                let handed_in =
+                    gangs.clone() * if known.is_some() { count.clone() } else { elements(GUESSED_BYTES / 16) };
+                let is_contended = Expr::binary(BinaryOp::Ge, iterations.clone(), Expr::i64(2) * handed_in);
                 requirement =
                     requirement.and(Expr::binary(BinaryOp::Le, count.clone(), room.clone())).and(is_contended);
                 // Shared memory has its size before the launch.
@@ -89,7 +142,7 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
 }
 
 /// The memory that the nest only adds to, and when nothing else in it reaches that memory.
-fn targets(nest: &[Stmt], roots: &Roots) -> Option<(Vec<Target>, Expr)> {
+fn targets(nest: &[Stmt], roots: &mut Roots) -> Option<(Vec<Target>, Expr)> {
     let (mut additions, mut nodes) = (Vec::new(), 0);
     walk_exprs(nest, &mut |_| nodes += 1);
     walk_stmts(nest, &mut |stmt| additions.extend(added_to(stmt, nest)));
@@ -99,21 +152,26 @@ fn targets(nest: &[Stmt], roots: &Roots) -> Option<(Vec<Target>, Expr)> {
         return None;
     }
     let footprint = Footprint::of(nest);
+    // Additions may pass each other, so only the other references must be elsewhere.
+    let (added, others): (Vec<_>, Vec<_>) =
+        footprint.references.iter().partition(|it| additions.iter().any(|place| std::ptr::eq(*place, it.place)));
+    let mut arrays: Vars = added.iter().filter_map(|it| it.root_var()).collect();
+    arrays.retain(|root| !roots.varying.contains(root) && !footprint.escaping.contains(root));
     let target = |root: VarId| {
-        let (own, others): (Vec<_>, Vec<_>) = footprint.references.iter().partition(|it| it.root_var() == Some(root));
-        let first = own.first().filter(|_| !footprint.escaping.contains(&root))?;
-        if !own
-            .iter()
-            .all(|it| it.path.steps.len() == 1 && additions.iter().any(|place| std::ptr::eq(*place, it.place)))
-        {
-            return None;
-        }
-        let conditions = roots.all_apart(others.iter().map(|other| [first.path.root, other.path.root]))?;
+        let own: Vec<_> = footprint.to(root).collect();
+        let (first, is_guessed) = (own[0], !roots.bounds.contains_key(&root));
+        own.iter().all(|it| it.path.steps.len() == 1).then_some(())?;
         let is_scalar = own.iter().all(|it| it.place == first.place)
             && memory::is_fixed(&first.place.clone().address(), &roots.varying);
-        Some((if is_scalar { Target::Scalar(first.place.clone()) } else { Target::Array(root) }, conditions))
+        let start = if is_scalar { first.place.clone().address() } else { first.path.root.clone() }.cast(Type::I64);
+        if is_guessed {
+            roots.bounds.insert(root, [start.clone(), start + Expr::i64(GUESSED_BYTES)]);
+        }
+        let condition = roots.all_apart(others.iter().map(|other| [first.path.root, other.path.root]));
+        roots.bounds.retain(|var, _| *var != root || !is_guessed);
+        Some((if is_scalar { Target::Scalar(first.place.clone()) } else { Target::Array(root) }, condition?))
     };
-    let (targets, conditions): (Vec<_>, Vec<_>) = roots.bounds.keys().copied().filter_map(target).unzip();
+    let (targets, conditions): (Vec<_>, Vec<_>) = arrays.into_iter().filter_map(target).unzip();
     (!targets.is_empty()).then(|| (targets, conditions.into_iter().fold(Expr::bool(true), Expr::and)))
 }
 

@@ -29,6 +29,20 @@ static int count_and_read(int *count, const int *seen) {
   return wrong;
 }
 
+// Only the data region knows how long `wide` is, and its last elements lie beyond what a gang tallies.
+static void deposit_unseen(int *wide) {
+#pragma acc parallel loop  // launch: vector=1024 ;; remark: own atomic updates of `wide`
+  for (int i = 0; i < n; i++) {
+#pragma acc atomic
+    wide[key[i] * 1000] += 2;
+  }
+}
+
+static void reduce(int *count, int length) {
+#pragma acc parallel loop reduction(+: count[0:length])  // launch: vector=1024
+  for (int i = 0; i < n; i++) count[key[i]] += i % 2 == 0;  // remark: reduction\(\+:count\), by atomic
+}
+
 int main(void) {
   static double sum[bins], expected_sum[bins];
   static int count[bins], expected_count[bins], zeros[bins];
@@ -41,6 +55,13 @@ int main(void) {
   deposit(sum, count, 20);
   for (int b = 0; b < bins; b++)
     if (sum[b] != expected_sum[b] || count[b] != expected_count[b]) return printf("bin %d\n", b);
+
+  reduce(count, bins);
+  static int wide[bins * 1000];
+#pragma acc data copy(wide)
+  deposit_unseen(wide);
+  for (int b = 0; b < bins; b++)
+    if (count[b] || wide[key[b] * 1000] != 2 * ((n - b + bins - 1) / bins)) return printf("wide bin %d\n", b);
 
 #pragma acc data copy(zeros)
   if (count_and_read(zeros, zeros)) return puts("a read missed its own update");
