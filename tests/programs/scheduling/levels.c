@@ -65,7 +65,7 @@ static void converging(void) {
 }
 
 static void histogram(int bins) {
-  long *count = calloc(bins, sizeof *count);
+  double *count = calloc(bins, sizeof *count);
 #pragma acc parallel loop reduction(+: count[0:bins]) // remark: arena ;; launch: threads>1
   for (int i = 0; i < N * M; i++) count[i % bins]++;
   CHECK(count[0] == N * M / bins && count[bins - 1] == N * M / bins);
