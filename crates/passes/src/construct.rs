@@ -204,6 +204,7 @@ fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
         inputs::check_default_none(cx, compute, span);
     }
     nests::spread_directives(&mut compute.body);
+    let mut inputs = inputs::bind_statics(cx, compute, span);
     let everything = usage::free(&compute.body);
     simplify::simplify(&mut compute.body, &everything);
     while scalarize::split_records(cx, &mut compute.body) {
@@ -214,7 +215,7 @@ fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
     nests::own_variables(cx.function, &mut compute.body);
     simplify::simplify(&mut compute.body, &shared);
 
-    let mut inputs = inputs::bind_captures(cx, compute, &shared, span);
+    inputs::bind_captures(cx, compute, &mut inputs, &shared, span);
     let kept = hoist::kept(compute, &inputs);
     localize::localize_scalars(cx.function, &mut compute.body, &kept, &Vars::new());
     simplify::simplify(&mut compute.body, &kept);

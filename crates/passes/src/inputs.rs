@@ -161,12 +161,28 @@ pub fn check_default_none(cx: &mut Context, compute: &Compute, span: Span) {
     }
 }
 
+/// Moves to memory the scalars that a routine may also know as globals, before anything takes their values for known.
+pub fn bind_statics(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
+    let (mut inputs, statics) = (Inputs::default(), scalar_globals(cx, &compute.body));
+    let mut vars = shareable(cx, compute);
+    walk_stmts(&compute.body, &mut |stmt| _ = edit::as_loop(stmt).map(|counted| vars.remove(&counted.var)));
+    vars.retain(|var| is_in_clause(cx, compute, *var) && statics.contains(&cx.function.vars[*var].ty));
+    vars.into_iter().for_each(|var| move_to_memory(cx, compute, &mut inputs, var, span));
+    inputs
+}
+
+fn move_to_memory(cx: &mut Context, compute: &mut Compute, inputs: &mut Inputs, var: VarId, span: Span) {
+    let cell = inputs.bind(cx, cx.read(var).address(), span).deref(span);
+    localize::move_to_memory(cx.function, &mut compute.body, var, &cell);
+    for Reduction { place, .. } in &mut compute.reductions {
+        *place = edit::substituted(place, |found| (found == var).then(|| cell.clone()));
+    }
+}
+
 /// Moves to memory what must be there, and gives the body its own copy of any other variable that it assigns.
-pub fn bind_captures(cx: &mut Context, compute: &mut Compute, shared: &Vars, span: Span) -> Inputs {
-    let mut inputs = Inputs::default();
+pub fn bind_captures(cx: &mut Context, compute: &mut Compute, inputs: &mut Inputs, shared: &Vars, span: Span) {
     let (assigned, addressed) = (usage::assigned(&compute.body), usage::addressed(&compute.body));
     let shaping = &index_vars(&compute.body) | &deciding_vars(&compute.body);
-    let statics = scalar_globals(cx, &compute.body);
     let mut free = usage::free(&compute.body);
     compute.reductions.iter().for_each(|reduction| free.extend(reduction.place.root_var()));
     for var in free {
@@ -175,8 +191,6 @@ pub fn bind_captures(cx: &mut Context, compute: &mut Compute, shared: &Vars, spa
         let is_record = matches!(value.ty, Type::Record(_));
         let is_changed = assigned.contains(&var) || addressed.contains(&var) || is_reduced;
         let is_named = is_in_clause(cx, compute, var);
-        // A routine may know the same variable as a global.
-        let has_other_name = is_named && statics.contains(&value.ty);
         // The host cannot read a scalar that lies in the device's memory.
         let is_on_device = compute
             .items
@@ -193,19 +207,14 @@ pub fn bind_captures(cx: &mut Context, compute: &mut Compute, shared: &Vars, spa
                     false => edit::replace(&mut compute.body, &value, &pointer.deref(span)),
                 }
             }
-        } else if is_record || addressed.contains(&var) || has_other_name || is_on_device || value.ty.is_pointer() {
-            let cell = inputs.bind(cx, value.address(), span).deref(span);
-            localize::move_to_memory(cx.function, &mut compute.body, var, &cell);
-            for Reduction { place, .. } in &mut compute.reductions {
-                *place = edit::substituted(place, |found| (found == var).then(|| cell.clone()));
-            }
+        } else if is_record || addressed.contains(&var) || is_on_device || value.ty.is_pointer() {
+            move_to_memory(cx, compute, inputs, var, span);
         } else if is_changed {
             inputs.shared.insert(var);
         } else if is_named || !shaping.contains(&var) {
             inputs.mirrors.insert(var, value.address());
         }
     }
-    inputs
 }
 
 /// Called once reductions have been found: these give the host their results too.

@@ -84,7 +84,7 @@ impl<'a> Body<'_, 'a> {
         enclosing: &Enclosing,
     ) -> Result<()> {
         self.inherit_device_pointers(&enclosing.device_pointers, &mut compute)?;
-        self.note_fates(statement, false);
+        self.note_fates(statement, &compute, false);
         self.block.append(&mut self.captures.checks);
         self.with_deep_copies(directive, compute)
     }

@@ -65,7 +65,8 @@ impl Body<'_, '_> {
 
     /// Tells the passes what the language and the rest of the unit say of the variables of a compute construct.
     /// Around `target`, tasks may run in another order than the text's, so no variable is known to be dead.
-    pub(super) fn note_fates(&mut self, construct: &Statement, is_target: bool) {
+    pub(super) fn note_fates(&mut self, construct: &Statement, compute: &ir::Compute, is_target: bool) {
+        let has_calls = ir::any_stmt(&compute.body, |stmt| matches!(stmt.kind, ir::StmtKind::Call { .. }));
         let captured: Vec<Var> = self.captures.addresses.keys().cloned().collect();
         for var in &captured {
             let (fate, is_scalar) = (self.program.fate_after(construct, self.scope, var), var.shape == Shape::Scalar);
@@ -74,7 +75,10 @@ impl Body<'_, '_> {
             capture.is_read_after = is_scalar && (is_callers || matches!(fate, Fate::Read(_)));
             // A final procedure may read a record.
             capture.is_dead_after = !is_target && !matches!(var.ty, Type::Derived(_)) && fate == Fate::Dead;
-            capture.is_unaliased = !is_scalar && self.program.is_unaliased(var, self.scope, &captured);
+            // A procedure that the construct calls has a name of its own for static storage.
+            let is_known_inside = has_calls && matches!(var.storage, Storage::Module { .. } | Storage::Common { .. });
+            capture.is_unaliased =
+                !is_scalar && !is_known_inside && self.program.is_unaliased(var, self.scope, &captured);
         }
     }
 

@@ -173,7 +173,7 @@ impl<'a> Body<'_, 'a> {
             };
             directive.map_by_default(&mut compute, capture, category, &self.function)?;
         }
-        self.note_fates(statement, true);
+        self.note_fates(statement, &compute, true);
         self.block.extend(waits);
         self.block.append(&mut self.captures.checks);
         self.block.extend(directive.launch(compute));
