@@ -3,6 +3,7 @@
 use gangway_ir::*;
 
 use crate::builder::Builder;
+use crate::idioms::{self, Target};
 use crate::{edit, usage};
 
 #[derive(Clone)]
@@ -69,7 +70,11 @@ impl Builder<'_, '_> {
                 ExprKind::Access(first) => (first.base.clone(), first.offset()),
                 _ => (place.clone().address(), Expr::i64(0)),
             };
-            edit::replace(body, &base, &array.clone().offset(Expr::i64(0) - offset, *span));
+            if self.has_other_uses(&reduction, &base, body) {
+                redirect_section(body, &reduction, &base, &offset, &array);
+            } else {
+                edit::replace(body, &base, &array.clone().offset(Expr::i64(0) - offset, *span));
+            }
             array.deref(*span)
         } else {
             let part = self.add_var(&name, place.ty.clone());
@@ -86,6 +91,21 @@ impl Builder<'_, '_> {
             })),
         }
         (accumulator, start)
+    }
+
+    /// Whether `body` may use the array outside the section that is reduced.
+    fn has_other_uses(&self, reduction: &Reduction, base: &Expr, body: &[Stmt]) -> bool {
+        let (Some(root), ExprKind::Access(first)) = (base.as_var(), &reduction.place.kind) else { return false };
+        let extents: Option<Vec<_>> = first.subscripts.iter().map(|at| at.extent.clone()).collect();
+        let is_whole = extents.filter(|it| !it.is_empty()).map(edit::product) == reduction.count;
+        let is_updated_only = || idioms::intended_reduction_of(body, Target::Array(root)).is_some();
+        // What is reached through a pointer into the array cannot be told apart. A redirected access is no such pointer.
+        let mut uses = 0_i64;
+        walk_exprs(body, &mut |node| match &node.kind {
+            ExprKind::Access(access) if access.base == *base => uses -= 1,
+            _ => uses += i64::from(node == base),
+        });
+        self.reduced_in_parts.contains(&root) || !is_whole && uses == 0 && !is_updated_only()
     }
 
     fn cells(&mut self, accumulator: &Accumulator, firsts: &[Expr], visit: &mut CellVisitor) -> Block {
@@ -197,6 +217,37 @@ impl Builder<'_, '_> {
         }
         (each, last)
     }
+}
+
+/// Makes each access to `base` go to `part` if it falls in the reduction's section, which starts at `first`.
+fn redirect_section(body: &mut Block, reduction: &Reduction, base: &Expr, first: &Expr, part: &Expr) {
+    let (span, count) = (reduction.span, reduction.count.clone().expect("it is a section"));
+    let mut inner_places = Vec::new();
+    walk_stmts_mut(body, &mut |stmt| {
+        for inner in edit::as_loop_mut(stmt).and_then(edit::directive_mut).into_iter().flat_map(|it| &mut it.reductions)
+        {
+            inner_places.push(if inner.place == reduction.place {
+                part.clone().deref(span)
+            } else {
+                inner.place.clone()
+            });
+        }
+    });
+    rewrite_exprs(body, &mut |node| {
+        let ExprKind::Access(access) = &node.kind else { return };
+        if access.base == *base {
+            let at = access.offset() - first.clone();
+            let is_inside =
+                at.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, at.clone(), count.clone()));
+            *node = Expr::select(is_inside, part.clone().offset(at, span), node.clone().address()).deref(span);
+        }
+    });
+    // An inner loop's reduction must still name its array.
+    let mut inner_places = inner_places.into_iter();
+    walk_stmts_mut(body, &mut |stmt| {
+        let inner = edit::as_loop_mut(stmt).and_then(edit::directive_mut).into_iter().flat_map(|it| &mut it.reductions);
+        inner.zip(&mut inner_places).filter(|(it, _)| it.count.is_some()).for_each(|(it, place)| it.place = place);
+    });
 }
 
 struct Across<'a> {

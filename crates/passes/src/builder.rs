@@ -6,6 +6,7 @@ use gangway_ir::*;
 
 use crate::accumulate::Accumulator;
 use crate::context::Context;
+use crate::memory::Path;
 use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{edit, memory, roots};
@@ -39,6 +40,8 @@ pub struct Builder<'c, 'a> {
     pub prologue: Block,
     /// The reductions across gangs, in the order in which they are completed.
     pub finishing: Vec<Accumulator>,
+    /// The arrays of which several sections are reduced.
+    pub reduced_in_parts: Vars,
     /// For each array, the threads that share one copy. `None` is one thread.
     pub owners: BTreeMap<VarId, Option<Team>>,
 }
@@ -48,7 +51,25 @@ impl<'c, 'a> Builder<'c, 'a> {
     pub fn new(cx: &'c mut Context<'a>, mut plan: Plan) -> (Self, Block) {
         let body = std::mem::take(&mut plan.body);
         let (host, prologue, on_device) = (Block::new(), Block::new(), usage::varying(&body));
-        (Self { cx, plan, host, on_device, prologue, finishing: Vec::new(), owners: BTreeMap::new() }, body)
+        let reductions = usage::reductions(&body).into_iter().chain(&plan.reductions).filter(|it| it.count.is_some());
+        let sections: Vec<_> =
+            reductions.filter_map(|it| Some((Path::of(&it.place)?.root.as_var()?, &it.place))).collect();
+        let has_sibling =
+            |(root, place): &&(VarId, &Expr)| sections.iter().any(|other| other.0 == *root && other.1 != *place);
+        let reduced_in_parts = sections.iter().filter(has_sibling).map(|(root, _)| *root).collect();
+        (
+            Self {
+                cx,
+                plan,
+                host,
+                on_device,
+                prologue,
+                reduced_in_parts,
+                finishing: Vec::new(),
+                owners: BTreeMap::new(),
+            },
+            body,
+        )
     }
 
     pub fn owner(&self, array: VarId) -> Option<Team> {

@@ -119,10 +119,13 @@ fn candidates(cx: &Context, compute: &Compute, inputs: &Inputs) -> Vec<(Expr, bo
             add(place, true);
         }
     }
+    let reduced = usage::reductions(&compute.body).into_iter().chain(&compute.reductions).map(|it| &it.place);
+    let reduced_records = reduced.filter(|place| matches!(place.ty, Type::Record(_)));
+    let mut private = inputs.private_records.clone();
+    private.extend(reduced_records.filter_map(|place| Path::of(place)?.root.as_var()));
     walk_exprs(&compute.body, &mut |node| match &node.kind {
         ExprKind::AddressOf(place) if array_member(cx, place).is_some() => {
-            let is_private =
-                |path: &Path| path.root.as_var().is_some_and(|root| inputs.private_records.contains(&root));
+            let is_private = |path: &Path| path.root.as_var().is_some_and(|root| private.contains(&root));
             if Path::of(place).is_some_and(|path| is_known(&path) && !is_private(&path)) {
                 add(node, false);
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gangway_ir::*;
 
 use crate::context::Context;
+use crate::idioms::{self, Target};
 use crate::inputs::Inputs;
 use crate::memory::{self, Footprint};
 use crate::roots::{self, Roots};
@@ -66,8 +67,7 @@ pub fn extents(cx: &Context, compute: &Compute, inputs: &Inputs) -> BTreeMap<Var
         let declared = || declared_section(cx, root, &origin).or_else(|| common_shape(&footprint, root, &varying));
         let known = only_named.or_else(declared);
         let is_inferred = known.is_none();
-        let inferred = || roots::infer_section(&footprint, root, &varying);
-        let section = known.or_else(inferred).or_else(|| reduced_section(compute, root, &varying))?;
+        let section = known.or_else(|| used_section(compute, &footprint, root, &varying))?;
         let is_overwritten =
             footprint.may_write(root).then(|| privatize::overwrites(&roots, &compute.body, root, &section)).flatten();
         let reach = if is_token { roots::infer_section(&footprint, root, &varying) } else { Some(section.clone()) };
@@ -76,17 +76,28 @@ pub fn extents(cx: &Context, compute: &Compute, inputs: &Inputs) -> BTreeMap<Var
     pointers(cx, compute).into_iter().filter_map(|root| Some((root, extent(root)?))).collect()
 }
 
-/// What a `reduction` clause names, if it governs all uses of the array.
-fn reduced_section(compute: &Compute, root: VarId, varying: &Vars) -> Option<Section> {
-    let mut users = compute.body.iter().filter(|stmt| usage::mentioned(std::slice::from_ref(stmt)).contains(&root));
-    let only_loop = users.next().filter(|_| users.next().is_none()).and_then(edit::directive_of);
-    let mut reductions = compute.reductions.iter().chain(only_loop.into_iter().flat_map(|it| &it.reductions));
-    let (offset, count) = reductions.find_map(|it| match &it.place.kind {
-        ExprKind::Access(first) if first.base.as_var() == Some(root) => Some((first.offset(), it.count.clone()?)),
-        _ => None,
+/// What the subscripts reach, and all that `reduction` clauses name, whose elements are updated with or without them.
+fn used_section(compute: &Compute, footprint: &Footprint, root: VarId, varying: &Vars) -> Option<Section> {
+    let outermost = compute.body.iter().filter_map(edit::directive_of).flat_map(|it| &it.reductions);
+    let mut spans: Vec<_> = (compute.reductions.iter().chain(outermost))
+        .filter_map(|it| match &it.place.kind {
+            ExprKind::Access(first) if first.base.as_var() == Some(root) => Some((first.offset(), it.count.clone()?)),
+            _ => None,
+        })
+        .filter(|(first, count)| memory::is_fixed(first, varying) && memory::is_fixed(count, varying))
+        .collect();
+    let inferred = roots::infer_section(footprint, root, varying);
+    if spans.is_empty() {
+        return inferred;
+    }
+    if idioms::intended_reduction_of(&compute.body, Target::Array(root)).is_none() {
+        spans.push(roots::span_of(&inferred?));
+    }
+    let (first, count) = spans.into_iter().reduce(|(first, count), (other, other_count)| {
+        let (start, end) = (first.clone().min(other.clone()), (first + count).max(other + other_count));
+        (start.clone(), end - start)
     })?;
-    (memory::is_fixed(&offset, varying) && memory::is_fixed(&count, varying))
-        .then(|| Section::contiguous(offset, count))
+    Some(Section::contiguous(first, count))
 }
 
 fn declared_section(cx: &Context, root: VarId, origin: &Expr) -> Option<Section> {

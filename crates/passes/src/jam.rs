@@ -37,6 +37,7 @@ impl Jam {
         walk_exprs(body, &mut |_| nodes += 1);
         if nodes > MOST_NODES
             || usage::has_jumps(body)
+            || !usage::addressed(body).is_subset(&usage::declared(body))
             || any_stmt(body, |stmt| !can_interleave(stmt))
             || (arrays - &usage::arrays(body)).iter().any(|array| footprint.may_write(*array))
         {

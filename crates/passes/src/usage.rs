@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use gangway_ir::*;
 
+use crate::edit;
+
 pub type Vars = BTreeSet<VarId>;
 
 /// Inside the passes a loop declares its own variable: see [`crate::nests`].
@@ -101,6 +103,13 @@ pub fn addressed(block: &[Stmt]) -> Vars {
         }
     });
     vars
+}
+
+/// Those of all loops.
+pub fn reductions(block: &[Stmt]) -> Vec<&Reduction> {
+    let mut all = Vec::new();
+    walk_stmts(block, &mut |stmt| all.extend(edit::directive_of(stmt).into_iter().flat_map(|it| &it.reductions)));
+    all
 }
 
 pub fn labels(block: &[Stmt]) -> BTreeSet<Label> {
