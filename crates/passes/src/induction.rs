@@ -53,11 +53,13 @@ fn pace(function: &Function, counted: &Loop, var: VarId, varying: &Vars) -> Opti
         let whole = std::slice::from_ref(stmt);
         match &stmt.kind {
             StmtKind::Assign { place, value } if *place == counter => {
-                total = total + Polynomial::of(value) - Polynomial::of(place)
+                let step = Polynomial::of(value) - Polynomial::of(place);
+                memory::is_fixed(&step.expr(), varying).then_some(())?;
+                total = total + step;
             }
             _ if usage::assigned(whole).contains(&var) => return None,
             _ => is_read |= usage::read(whole).contains(&var),
         }
     }
-    Some(total.expr()).filter(|pace| is_read && memory::is_fixed(pace, varying))
+    is_read.then(|| total.expr())
 }
