@@ -63,6 +63,7 @@ pub fn split(
     body: &mut Block,
     kind: ComputeKind,
     on_device: &Vars,
+    unaliased: &Vars,
     versions: &mut Vars,
     span: Span,
 ) -> BTreeMap<VarId, Expr> {
@@ -72,7 +73,8 @@ pub fn split(
         fetched = exits::copy_conditions(function, body);
     }
     name_conditions(function, body, versions);
-    let mut splitter = Splitter { kind, on_device: on_device.clone(), fetched: &fetched, span };
+    let apart = &(&(unaliased | &usage::arrays(body)) - &Footprint::of(body).escaping);
+    let mut splitter = Splitter { kind, apart, on_device: on_device.clone(), fetched: &fetched, span };
     *body = loop {
         let cut = splitter.block(body.clone());
         let known = splitter.on_device.len();
@@ -142,6 +144,8 @@ struct Splitter<'a> {
     on_device: Vars,
     /// Copies of the conditions of exits, which the host can get from the device.
     fetched: &'a Vars,
+    /// The arrays that overlap nothing.
+    apart: &'a Vars,
     span: Span,
 }
 
@@ -231,7 +235,7 @@ impl Splitter<'_> {
                 && self.is_on_host(&stmt)
                 && !self.prefers_one_kernel(&stmt)
                 && stmt.blocks().all(|inner| self.can_cut(inner));
-            if is_control || !is_nest || !can_repeat(&pending, &stmt, &block[at + 1..]) {
+            if is_control || !is_nest || !self.can_repeat(&pending, &stmt, &block[at + 1..]) {
                 self.flush(&mut pending, &mut cut);
             }
             if is_control || !is_nest {
@@ -278,18 +282,24 @@ impl Splitter<'_> {
             cut.push(edit::stmt(StmtKind::Scope(std::mem::take(pending)), self.span));
         }
     }
-}
 
-/// Whether every gang of `nest` can run `prefix` for itself.
-fn can_repeat(prefix: &[Stmt], nest: &Stmt, later: &[Stmt]) -> bool {
-    let nest = std::slice::from_ref(nest);
-    let footprint = Footprint::of(nest);
-    let is_overwritten = |read: &Reference| read.root_var().is_none_or(|root| footprint.may_write(root));
-    !memory::has_effects(prefix)
-        && usage::assigned_outer(prefix).is_empty()
-        && usage::mentioned(prefix).is_disjoint(&usage::assigned_outer(nest))
-        && usage::declared(prefix).is_disjoint(&(&usage::mentioned(later) | &usage::assigned_outer(nest)))
-        && !Footprint::of(prefix).references.iter().any(is_overwritten)
+    /// Whether every gang of `nest` can run `prefix` for itself.
+    fn can_repeat(&self, prefix: &[Stmt], nest: &Stmt, later: &[Stmt]) -> bool {
+        let nest = std::slice::from_ref(nest);
+        let footprint = Footprint::of(nest);
+        let is_apart = |it: &Reference| it.root_var().is_some_and(|root| self.apart.contains(&root));
+        // In `parallel`, each gang runs the prefix anyway.
+        let writes_unknown =
+            self.kind == ComputeKind::Kernels && footprint.references.iter().any(|it| it.writes() && !is_apart(it));
+        let is_overwritten = |read: &Reference| {
+            read.root_var().is_none_or(|root| footprint.may_write(root)) || writes_unknown && !is_apart(read)
+        };
+        !memory::has_effects(prefix)
+            && usage::assigned_outer(prefix).is_empty()
+            && usage::mentioned(prefix).is_disjoint(&usage::assigned_outer(nest))
+            && usage::declared(prefix).is_disjoint(&(&usage::mentioned(later) | &usage::assigned_outer(nest)))
+            && !Footprint::of(prefix).references.iter().any(is_overwritten)
+    }
 }
 
 fn store_crossing(function: &mut Function, body: &mut Block, span: Span) -> BTreeMap<VarId, Expr> {
