@@ -165,12 +165,25 @@ pub struct Capture {
     /// The language promises that what the construct stores in this array or through this pointer, it reaches by no
     /// other name.
     pub is_unaliased: bool,
+    /// It is a reference or an associate name, so the construct may reach it as a member too.
+    pub is_alias: bool,
+    /// If it is static, the symbol or the name of the global as which a routine would know it.
+    pub global: Option<String>,
 }
 
 impl Capture {
     /// With nothing more known about the variable.
     pub fn new(var: VarId, passing: Passing) -> Self {
-        Self { var, passing, is_declared: false, is_dead_after: false, is_read_after: false, is_unaliased: false }
+        Self {
+            var,
+            passing,
+            is_declared: false,
+            is_dead_after: false,
+            is_read_after: false,
+            is_unaliased: false,
+            is_alias: false,
+            global: None,
+        }
     }
 }
 

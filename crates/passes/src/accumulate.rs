@@ -98,7 +98,14 @@ impl Builder<'_, '_> {
         let (Some(root), ExprKind::Access(first)) = (base.as_var(), &reduction.place.kind) else { return false };
         let extents: Option<Vec<_>> = first.subscripts.iter().map(|at| at.extent.clone()).collect();
         let is_whole = extents.filter(|it| !it.is_empty()).map(edit::product) == reduction.count;
-        let is_updated_only = || idioms::intended_reduction_of(body, Target::Array(root)).is_some();
+        let is_updated_only = || {
+            // The search would take an inner loop's clause at its word.
+            let mut plain = body.to_vec();
+            walk_stmts_mut(&mut plain, &mut |stmt| {
+                edit::as_loop_mut(stmt).into_iter().for_each(|it| it.mode = LoopMode::Plain)
+            });
+            idioms::intended_reduction_of(&plain, Target::Array(root)).is_some()
+        };
         // What is reached through a pointer into the array cannot be told apart. A redirected access is no such pointer.
         let mut uses = 0_i64;
         walk_exprs(body, &mut |node| match &node.kind {
@@ -222,15 +229,11 @@ impl Builder<'_, '_> {
 /// Makes each access to `base` go to `part` if it falls in the reduction's section, which starts at `first`.
 fn redirect_section(body: &mut Block, reduction: &Reduction, base: &Expr, first: &Expr, part: &Expr) {
     let (span, count) = (reduction.span, reduction.count.clone().expect("it is a section"));
-    let mut inner_places = Vec::new();
+    // An inner reduction of the array would no longer find its accesses.
     walk_stmts_mut(body, &mut |stmt| {
-        for inner in edit::as_loop_mut(stmt).and_then(edit::directive_mut).into_iter().flat_map(|it| &mut it.reductions)
-        {
-            inner_places.push(if inner.place == reduction.place {
-                part.clone().deref(span)
-            } else {
-                inner.place.clone()
-            });
+        let reduces_it = |it: &Reduction| it.place.any(|node| node == base);
+        if edit::directive_of(stmt).is_some_and(|it| it.reductions.iter().any(reduces_it)) {
+            edit::as_loop_mut(stmt).expect("it has a directive").mode = LoopMode::Plain;
         }
     });
     rewrite_exprs(body, &mut |node| {
@@ -241,12 +244,6 @@ fn redirect_section(body: &mut Block, reduction: &Reduction, base: &Expr, first:
                 at.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, at.clone(), count.clone()));
             *node = Expr::select(is_inside, part.clone().offset(at, span), node.clone().address()).deref(span);
         }
-    });
-    // An inner loop's reduction must still name its array.
-    let mut inner_places = inner_places.into_iter();
-    walk_stmts_mut(body, &mut |stmt| {
-        let inner = edit::as_loop_mut(stmt).and_then(edit::directive_mut).into_iter().flat_map(|it| &mut it.reductions);
-        inner.zip(&mut inner_places).filter(|(it, _)| it.count.is_some()).for_each(|(it, place)| it.place = place);
     });
 }
 

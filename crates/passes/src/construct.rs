@@ -54,6 +54,7 @@ impl Scheduler<'_, '_> {
                 &mut body,
                 compute.kind,
                 &on_device,
+                &cells.unaliased,
                 &mut versions,
                 span,
             ));
@@ -204,7 +205,7 @@ fn prepare(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
         inputs::check_default_none(cx, compute, span);
     }
     nests::spread_directives(&mut compute.body);
-    let mut inputs = inputs::bind_statics(cx, compute, span);
+    let mut inputs = inputs::bind_second_names(cx, compute, span);
     let everything = usage::free(&compute.body);
     simplify::simplify(&mut compute.body, &everything);
     while scalarize::split_records(cx, &mut compute.body) {

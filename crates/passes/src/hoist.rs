@@ -104,7 +104,13 @@ fn candidates(cx: &Context, compute: &Compute, inputs: &Inputs) -> Vec<(Expr, bo
             && matches!(inputs.origin_of(path.root).kind, ExprKind::Field(..));
         // A condition may be all that keeps a subscript inside its array.
         let is_risky = has_subscripts && !guards.is_empty();
+        let changes_it = |it: &Reference| {
+            it.writes()
+                && it.place.ty == place.ty
+                && it.root_var().is_some_and(|root| inputs.second_names.contains(&root))
+        };
         if *kind != Use::Read
+            || !inputs.second_names.is_empty() && footprint.references.iter().any(changes_it)
             || !(is_member || is_static || is_behind_member)
             || is_risky
             || !is_known(path)

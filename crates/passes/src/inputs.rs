@@ -6,6 +6,7 @@ use gangway_ir::*;
 
 use crate::context::Context;
 use crate::errors::{LostAssignment, NoDataClause};
+use crate::memory::Footprint;
 use crate::usage::{self, Vars};
 use crate::{edit, liveness, localize};
 
@@ -22,6 +23,8 @@ pub struct Inputs {
     pub mirrors: BTreeMap<VarId, Expr>,
     /// Pointers to records that `firstprivate` names.
     pub private_records: Vars,
+    /// Pointers to scalars that the body also reaches as globals or as members.
+    pub second_names: Vars,
 }
 
 impl Inputs {
@@ -161,22 +164,65 @@ pub fn check_default_none(cx: &mut Context, compute: &Compute, span: Span) {
     }
 }
 
-/// Moves to memory the scalars that a routine may also know as globals, before anything takes their values for known.
-pub fn bind_statics(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
-    let (mut inputs, statics) = (Inputs::default(), scalar_globals(cx, &compute.body));
-    let mut vars = shareable(cx, compute);
-    walk_stmts(&compute.body, &mut |stmt| _ = edit::as_loop(stmt).map(|counted| vars.remove(&counted.var)));
-    vars.retain(|var| is_in_clause(cx, compute, *var) && statics.contains(&cx.function.vars[*var].ty));
-    vars.into_iter().for_each(|var| move_to_memory(cx, compute, &mut inputs, var, span));
+/// Moves to memory the scalars that the body also reaches by another name, before anything takes their values for known.
+pub fn bind_second_names(cx: &mut Context, compute: &mut Compute, span: Span) -> Inputs {
+    let (mut inputs, assigned) = (Inputs::default(), usage::assigned(&compute.body));
+    let (footprint, mut vars) = (Footprint::of(&compute.body), shareable(cx, compute));
+    let mut globals = Vec::new();
+    walk_exprs(&compute.body, &mut |node| {
+        if let ExprKind::Global(id) = node.kind
+            && let Global { name, storage: GlobalStorage::Symbol(symbol), .. } = &cx.globals[id]
+        {
+            globals.extend([name, symbol]);
+        }
+    });
+    vars.retain(|var| {
+        let (capture, ty) = (cx.capture(*var).expect("it is shareable"), &cx.function.vars[*var].ty);
+        let is_changed_member = |place: &Expr, writes: bool| {
+            matches!(place.kind, ExprKind::Field(..)) && place.ty == *ty && (writes || assigned.contains(var))
+        };
+        let mut meets_member = footprint.references.iter().any(|it| is_changed_member(it.place, it.writes()));
+        walk_exprs(&compute.body, &mut |node| {
+            meets_member |= node
+                .root_var()
+                .is_some_and(|record| record != *var && is_changed_member(node, assigned.contains(&record)))
+        });
+        (is_in_clause(cx, compute, *var) || compute.kind == ComputeKind::Kernels && !ty.is_pointer())
+            && (capture.global.as_ref().is_some_and(|it| globals.contains(&it)) || capture.is_alias && meets_member)
+    });
+    // A parallel loop's counter is private, and any other's must be where the routine looks.
+    walk_stmts(&compute.body, &mut |stmt| {
+        let parallel =
+            edit::as_loop(stmt).filter(|it| it.directive().is_some_and(|it| it.order == LoopOrder::Independent));
+        parallel.into_iter().for_each(|counted| _ = vars.remove(&counted.var));
+    });
+    edit::expand(&mut compute.body, &mut |mut stmt| {
+        let span = stmt.span;
+        let Some(counted) = edit::as_loop_mut(&mut stmt).filter(|it| vars.contains(&it.var)) else { return vec![stmt] };
+        let (shared, own) = (cx.read(counted.var), edit::twin(cx.function, counted.var));
+        let start = Stmt::assign(shared.clone(), counted.start.clone(), span);
+        let next = Stmt::assign(shared.clone(), cx.read(own) + counted.step.clone().cast(shared.ty.clone()), span);
+        counted.var = own;
+        counted.body.insert(0, Stmt::assign(shared, cx.read(own), span));
+        counted.body.push(next);
+        vec![start, stmt]
+    });
+    for var in vars {
+        let cell = move_to_memory(cx, compute, &mut inputs, var, span);
+        inputs.second_names.insert(cell);
+    }
     inputs
 }
 
-fn move_to_memory(cx: &mut Context, compute: &mut Compute, inputs: &mut Inputs, var: VarId, span: Span) {
-    let cell = inputs.bind(cx, cx.read(var).address(), span).deref(span);
+/// Returns the variable that holds its address.
+fn move_to_memory(cx: &mut Context, compute: &mut Compute, inputs: &mut Inputs, var: VarId, span: Span) -> VarId {
+    let address = inputs.bind(cx, cx.read(var).address(), span);
+    let cell = address.clone().deref(span);
     localize::move_to_memory(cx.function, &mut compute.body, var, &cell);
     for Reduction { place, .. } in &mut compute.reductions {
         *place = edit::substituted(place, |found| (found == var).then(|| cell.clone()));
     }
+    edit::var_of(&address)
 }
 
 /// Moves to memory what must be there, and gives the body its own copy of any other variable that it assigns.
@@ -260,18 +306,6 @@ fn deciding_vars(block: &[Stmt]) -> Vars {
         }
     }
     vars
-}
-
-fn scalar_globals(cx: &Context, block: &[Stmt]) -> Vec<Type> {
-    let mut types = Vec::new();
-    walk_exprs(block, &mut |node| {
-        if let ExprKind::Global(global) = node.kind
-            && let Global { count: None, storage: GlobalStorage::Symbol(_), ty, .. } = &cx.globals[global]
-        {
-            types.push(ty.clone());
-        }
-    });
-    types
 }
 
 /// Once kernels are outlined, only the launcher uses its captures. It reaches those that are variables by address.

@@ -32,10 +32,12 @@ int main(void) {
 
   double table[6] = {2, 3, 4};
 #pragma acc parallel loop gang reduction(+: table[3:3])
-  for (int i = 0; i < n / 64; i++)
+  for (int i = 0; i < n / 64; i++) {
 #pragma acc loop vector reduction(+: table[3:3])
     for (int j = 0; j < 96; j++) table[3 + j % 3] += table[j % 3];
-  if (table[0] != 2 || table[5] != 4 * n / 2) return puts("a section that reads another");
+    table[3] += 1;
+  }
+  if (table[0] != 2 || table[3] != n + n / 64 || table[5] != 4 * n / 2) return puts("a section that reads another");
 
   double both[128] = {0};
   halves(both);

@@ -246,7 +246,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
             return;
         };
         for (declaration, object) in variables {
-            let capture = list.iter_mut().find(|capture| object.expr.as_var() == Some(capture.var));
+            let mut capture = list.iter_mut().find(|capture| object.expr.as_var() == Some(capture.var));
+            if let Some(capture) = &mut capture {
+                capture.is_alias = declaration.ty().is_reference();
+                capture.global = declaration.has_linkage().then(|| declaration.name());
+            }
             if let Some((capture, fate)) = capture.zip(Fate::of(self.unit.program, around.function, body, *declaration))
             {
                 let is_dead = fate.is_dead_after();

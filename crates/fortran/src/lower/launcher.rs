@@ -75,10 +75,13 @@ impl Body<'_, '_> {
             capture.is_read_after = is_scalar && (is_callers || matches!(fate, Fate::Read(_)));
             // A final procedure may read a record.
             capture.is_dead_after = !is_target && !matches!(var.ty, Type::Derived(_)) && fate == Fate::Dead;
-            // A procedure that the construct calls has a name of its own for static storage.
-            let is_known_inside = has_calls && matches!(var.storage, Storage::Module { .. } | Storage::Common { .. });
+            capture.is_alias = is_scalar && self.program.entry_of(var).is_some_and(|(_, it)| it.selector.is_some());
+            capture.global = match &var.storage {
+                Storage::Module { symbol, .. } | Storage::Common { symbol, .. } if has_calls => Some(symbol.clone()),
+                _ => None,
+            };
             capture.is_unaliased =
-                !is_scalar && !is_known_inside && self.program.is_unaliased(var, self.scope, &captured);
+                !is_scalar && capture.global.is_none() && self.program.is_unaliased(var, self.scope, &captured);
         }
     }
 

@@ -230,9 +230,10 @@ impl<'t> Parser<'t> {
             self.optional("array", |parser| parser.optional("over", Self::section))?
                 .map_or(Passing::Address, Passing::Array)
         };
-        let [is_declared, is_dead_after, is_read_after, is_unaliased] =
-            ["declared", "dead_after", "read_after", "unaliased"].map(|word| self.text.eat(word));
-        Ok(Capture { var, passing, is_declared, is_dead_after, is_read_after, is_unaliased })
+        let [is_declared, is_dead_after, is_read_after, is_unaliased, is_alias] =
+            ["declared", "dead_after", "read_after", "unaliased", "alias"].map(|word| self.text.eat(word));
+        let global = self.optional("also", |parser| parser.text.string())?;
+        Ok(Capture { var, passing, is_declared, is_dead_after, is_read_after, is_unaliased, is_alias, global })
     }
 
     /// `name: type`

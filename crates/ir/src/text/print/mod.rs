@@ -137,7 +137,9 @@ impl<'a> Printer<'a> {
         });
     }
 
-    fn capture(&mut self, Capture { var, passing, is_declared, is_dead_after, is_read_after, is_unaliased }: &Capture) {
+    fn capture(&mut self, capture: &Capture) {
+        let Capture { var, passing, is_declared, is_dead_after, is_read_after, is_unaliased, is_alias, global } =
+            capture;
         let declaration = self.declaration(*var);
         let passing = match passing {
             Passing::Address => String::new(),
@@ -150,6 +152,8 @@ impl<'a> Printer<'a> {
             flag(*is_dead_after, "dead_after"),
             flag(*is_read_after, "read_after"),
             flag(*is_unaliased, "unaliased"),
+            flag(*is_alias, "alias"),
+            global.as_ref().map(|global| format!(" also {}", quote(global))).unwrap_or_default(),
         ];
         self.line(format!("capture {declaration}{passing}{}", facts.concat()));
     }
