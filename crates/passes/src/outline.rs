@@ -27,7 +27,7 @@ pub fn outline(
     let Lowered { mut host, mut body, shape, most_threads, tuning } = lowered;
     hoist_shapes(launcher, &mut host, &mut body, span);
     let free = usage::free(&body);
-    let unaliased = unaliased_pointers(&body, &free, unaliased);
+    let unaliased = unaliased_pointers(&body, &free, unaliased, processor);
     let mut function = Function::new(launcher.name.clone(), span, FunctionKind::Startup);
     let vars = &free | &usage::declared(&body);
     let names: BTreeMap<_, _> =
@@ -50,7 +50,7 @@ pub fn outline(
 }
 
 /// The parameters whose loads and stores the compiler may move past those of others. `promised` overlap nothing.
-fn unaliased_pointers(body: &[Stmt], params: &Vars, promised: &Vars) -> Vars {
+fn unaliased_pointers(body: &[Stmt], params: &Vars, promised: &Vars, processor: Processor) -> Vars {
     let footprint = Footprint::of(body);
     let apart = promised | &usage::arrays(body);
     let is_apart = |it: &Reference| it.root_var().is_some_and(|root| apart.contains(&root));
@@ -63,7 +63,15 @@ fn unaliased_pointers(body: &[Stmt], params: &Vars, promised: &Vars) -> Vars {
     };
     let is_plain =
         |root: &VarId| footprint.to(*root).next().is_some() && !footprint.to(*root).any(Reference::is_atomic);
-    params.iter().copied().filter(is_plain).filter(qualifies).collect()
+    let mut pointers: Vars = params.iter().copied().filter(is_plain).filter(qualifies).collect();
+    // Once a store goes through such a pointer, NVVM 13.0 overlooks the other stores, and reads stale values from its
+    // read-only cache.
+    let known = &pointers | &usage::arrays(body);
+    let is_unknown = |it: &Reference| it.writes() && it.root_var().is_none_or(|root| !known.contains(&root));
+    if processor == Processor::Gpu && footprint.references.iter().any(is_unknown) {
+        pointers.retain(|root| !footprint.may_write(*root));
+    }
+    pointers
 }
 
 /// Has the launcher compute the bounds and strides of arrays, which every thread would otherwise.

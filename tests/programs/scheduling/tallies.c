@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { n = 40000, bins = 37 };
+enum { n = 400000, bins = 37 };
 static int key[n], tickets[n];
 
 // The keys reach beyond the section that the clause names.

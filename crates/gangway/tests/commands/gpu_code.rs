@@ -14,6 +14,16 @@ end subroutine
 ";
 
 #[test]
+fn what_another_pointer_may_have_written_is_no_read_only_load() {
+    let source = "void step(double *a, double *b, double *restrict c) {\n#pragma acc parallel loop\n\
+        for (int i = 0; i < 99; i++) a[i] += 1, c[i] = b[i];\n}\n";
+    let project = Project::new(&[("step.c", source)]);
+    project.run("gwcc -O2 -acc=gpu -gpu=cc90,keep -c step.c").succeeds_quietly();
+    let ptx = project.read("step.gw.sm_90.ptx");
+    assert!(ptx.contains("ld.global.f64") && !ptx.contains("ld.global.nc"), "{ptx}");
+}
+
+#[test]
 fn a_threads_own_memory_gets_no_atomic_instruction() {
     let source = "void count(int *out) {\n#pragma acc parallel loop copyout(out[0:99])\n\
         for (int i = 0; i < 99; i++) {\n  int own[3] = {0};\n#pragma acc atomic\n  own[i % 3] += i;\n  out[i] = own[1];\n}\n}\n";
