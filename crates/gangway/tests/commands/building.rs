@@ -20,7 +20,8 @@ fn one_binary_serves_every_device() {
 fn the_report_and_the_kept_files_come_only_when_asked_for() {
     let project = Project::new(&[("sum.c", SUM_C)]);
     project.run("gwcc -acc=emu,gpu -gpu=cc90,keep -Minfo=accel -c sum.c").succeeds().says("sum.c:5: ");
-    let kept = ["cu", "emu.cpp", "host.c", "lowered.ir", "scheduled.ir", "sm_90.cubin", "sm_90.ptx", "user.i"];
+    let kept =
+        ["cu", "emu.cpp", "host.c", "images.c", "lowered.ir", "scheduled.ir", "sm_90.cubin", "sm_90.ptx", "user.i"];
     let expected = [vec!["sum.c".to_owned()], kept.map(|kept| format!("sum.gw.{kept}")).into(), vec!["sum.o".into()]];
     assert_eq!(project.files(), expected.concat());
     assert!(project.read("sum.gw.sm_90.ptx").contains(".target sm_90"));
