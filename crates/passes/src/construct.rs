@@ -77,7 +77,7 @@ impl Scheduler<'_, '_> {
             match &mut stmt.kind {
                 StmtKind::Scope(body) => {
                     let is_fallback = body.iter().any(|stmt| split::skips_if_any(stmt, &construct.versions));
-                    let is_silent = is_fallback || rows::is_inspection(&body);
+                    let is_silent = is_fallback || rows::is_inspection(body);
                     let body = std::mem::take(body);
                     block.extend(match is_silent {
                         true => self.quietly(|this| this.launch(body, construct)),
