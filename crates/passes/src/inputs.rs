@@ -204,6 +204,7 @@ pub fn bind_second_names(cx: &mut Context, compute: &mut Compute, span: Span) ->
         let next = Stmt::assign(shared.clone(), cx.read(own) + counted.step.clone().cast(shared.ty.clone()), span);
         counted.var = own;
         counted.body.insert(0, Stmt::assign(shared, cx.read(own), span));
+        before_each_continue(&mut counted.body, &next);
         counted.body.push(next);
         vec![start, stmt]
     });
@@ -212,6 +213,17 @@ pub fn bind_second_names(cx: &mut Context, compute: &mut Compute, span: Span) ->
         inputs.second_names.insert(cell);
     }
     inputs
+}
+
+fn before_each_continue(block: &mut Block, inserted: &Stmt) {
+    for mut stmt in std::mem::take(block) {
+        match stmt.kind {
+            StmtKind::Continue => block.push(inserted.clone()),
+            StmtKind::Loop(_) | StmtKind::While { .. } => {}
+            _ => stmt.blocks_mut().for_each(|inner| before_each_continue(inner, inserted)),
+        }
+        block.push(stmt);
+    }
 }
 
 /// Returns the variable that holds its address.

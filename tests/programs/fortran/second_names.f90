@@ -39,9 +39,12 @@ program second_names
     do i = 1, 100
       a(i) = a(i) + now()
     end do
+    if (round == 3) cycle
+    a(n) = 1
   end do
   !$acc end kernels
-  if (any(a(:100) /= 306)) error stop 'a module counter'
+  !$acc update self(round)
+  if (any(a(:100) /= 306) .or. round /= 4) error stop 'a module counter'
 
   associate (age => s%age)
     !$acc kernels

@@ -222,13 +222,16 @@ impl<'a> Body<'_, 'a> {
         if extents.is_empty() {
             return lower(self, &[]);
         }
-        let nest = self.nest(extents);
+        let mut nest = self.nest(extents);
         let mut body = self.block_of(|body| lower(body, &nest.positions()))?;
         let iteration = Iteration::new(&self.aliases, &nest.indices, &body);
         let is_hoistable = |hazard: &Expr| !iteration.varies(hazard) && !hazard.ty.is_pointer();
         let (fixed, moving): (Vec<Expr>, Vec<Expr>) = iteration.hazards().into_iter().partition(is_hoistable);
+        let mut is_direct = moving.is_empty() && !self.may_be_read_by_callee(&iteration);
+        if nest.extents.iter().any(|extent| iteration.may_change(extent)) {
+            nest.extents = nest.extents.into_iter().map(|extent| self.keep(extent)).collect();
+        }
         // An element that every iteration reads is read once, before them. A section's start is not such an element.
-        let mut is_direct = moving.is_empty();
         for hazard in fixed {
             let mut is_addressed = false;
             ir::walk_exprs(&body, &mut |node| {

@@ -1,10 +1,10 @@
 //! Finds the reads that an array assignment could spoil, since Fortran reads all of the right side first.
 
-use gangway_ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, Subscript, Type, VarId, walk_stmts};
+use gangway_ir::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, Subscript, Type, VarId, any_stmt, walk_stmts};
 
 use super::Body;
 use super::value::Value;
-use crate::model::Variable;
+use crate::model::{Storage, Variable};
 use crate::refusals::Result;
 
 /// The variables and members that may share memory with another.
@@ -12,6 +12,8 @@ use crate::refusals::Result;
 pub struct Aliases {
     pointers: Vec<Expr>,
     targets: Vec<Expr>,
+    /// Module and common variables, with their symbols.
+    statics: Vec<(Expr, String)>,
 }
 
 /// The way to a place.
@@ -38,23 +40,37 @@ pub struct Iteration<'e> {
 
 impl Body<'_, '_> {
     pub(super) fn note_aliasing(&mut self, variable: &Variable, value: &Value) -> Result<()> {
-        // Associate names and the objects of an `equivalence` are other names for memory, as pointers are.
+        // Associate names and the objects of an `equivalence` are other names for memory, as pointers are. So may be
+        // arguments that are targets.
         let entry = self.program.scopes[self.scope].entries.get(variable.name.as_str());
-        let is_other_name = entry.is_some_and(|entry| entry.selector.is_some() || entry.is_equivalenced);
-        if !(is_other_name || variable.attributes.pointer || variable.attributes.target) {
+        let is_pointer = variable.attributes.pointer
+            || variable.attributes.target && variable.storage == Storage::Dummy
+            || entry.is_some_and(|entry| entry.selector.is_some() || entry.is_equivalenced);
+        let is_target = variable.attributes.target || self.program.is_selector(variable, self.scope);
+        let symbol = match &variable.storage {
+            Storage::Module { symbol, .. } | Storage::Common { symbol, .. } => Some(symbol.clone()),
+            _ => None,
+        };
+        if !is_pointer && !is_target && symbol.is_none() {
             return Ok(());
         }
         let Some(address) = value.address(self)? else { return Ok(()) };
-        let list = if is_other_name || variable.attributes.pointer {
-            &mut self.aliases.pointers
-        } else {
-            &mut self.aliases.targets
-        };
         let owner = if let ExprKind::AddressOf(place) = address.kind { *place } else { address };
-        if !list.contains(&owner) {
+        self.aliases.statics.extend(symbol.map(|symbol| (owner.clone(), symbol)));
+        let list = if is_pointer { &mut self.aliases.pointers } else { &mut self.aliases.targets };
+        if (is_pointer || is_target) && !list.contains(&owner) {
             list.push(owner);
         }
         Ok(())
+    }
+
+    /// Whether a function that the iteration calls may read what it assigns, as a variable of a module or a common block.
+    pub(super) fn may_be_read_by_callee(&self, iteration: &Iteration) -> bool {
+        let is_known_to_routines =
+            |symbol: &String| self.program.output.statics.keys().any(|(known, _)| known == symbol);
+        let mut shared = self.aliases.statics.iter().filter(|(_, symbol)| is_known_to_routines(symbol));
+        any_stmt(iteration.body, |stmt| matches!(stmt.kind, StmtKind::Call { .. }))
+            && shared.any(|(owner, _)| iteration.targets().iter().any(|target| target.any(|node| node == owner)))
     }
 }
 
@@ -103,6 +119,13 @@ impl<'e> Iteration<'e> {
         hazards
     }
 
+    /// Whether `value` reads what the iteration may write.
+    pub fn may_change(&self, value: &'e Expr) -> bool {
+        let mut hazards = Vec::new();
+        self.find_hazards(value, &self.targets(), &mut hazards);
+        !hazards.is_empty()
+    }
+
     pub fn has_hazard_in_subscripts(&self, target: &'e Expr) -> bool {
         let mut hazards = Vec::new();
         self.path(target).subscripts().for_each(|index| self.find_hazards(index, &[target], &mut hazards));
@@ -127,7 +150,11 @@ impl<'e> Iteration<'e> {
         let types_agree = written.ty == read.ty || [written, read].iter().any(|it| matches!(it.ty, Type::Record(_)));
         let may_alias = types_agree && (is_pointed_at(&first, &second) || is_pointed_at(&second, &first));
         // A pointer that is read whole is an array that a function is given.
-        let mut is_shifted = read.ty.is_pointer();
+        // A record that is read whole has all the elements of its members.
+        let is_varying =
+            |step: &Step| matches!(step, Step::Element(list) if list.iter().any(|at| self.varies(&at.index)));
+        let mut is_shifted = read.ty.is_pointer()
+            || matches!(read.ty, Type::Record(_)) && first.steps.iter().skip(second.steps.len()).any(is_varying);
         for (position, steps) in first.steps.iter().zip(&second.steps).enumerate() {
             match steps {
                 (Step::Root(a), Step::Root(b)) if a == b => {}
