@@ -61,6 +61,8 @@ pub struct LoopDirective {
     pub order: LoopOrder,
     /// The user wrote no directive: the loop comes from an array statement or the like.
     pub is_implied: bool,
+    /// As in `do concurrent`, an array that each iteration writes before it reads is its own, though no clause says so.
+    pub has_unnamed_locals: bool,
     /// The levels that the user wrote, outermost first.
     pub levels: Vec<Level>,
     /// 1, 2 or 3.
@@ -86,6 +88,7 @@ impl LoopDirective {
             span,
             order,
             is_implied: false,
+            has_unnamed_locals: false,
             levels: Vec::new(),
             gang_dimension: 1,
             gang_chunk: None,

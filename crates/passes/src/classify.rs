@@ -9,7 +9,7 @@ use gangway_ir::*;
 
 use crate::context::Context;
 use crate::dependence::{self, Conflict, Tester};
-use crate::errors::{CarriedScalar, ExitFromParallelLoop};
+use crate::errors::{CarriedScalar, ExitFromParallelLoop, SharedScratch};
 use crate::idioms::{self, Target};
 use crate::memory::{self, Footprint, Reference};
 use crate::roots::{self, Roots};
@@ -41,6 +41,8 @@ pub struct Classifier<'c, 'a> {
 enum Obstacle {
     Exit(Span),
     Carried(VarId),
+    /// The array or object that `do concurrent` cannot make private.
+    Scratch(VarId),
     Other(String),
 }
 
@@ -141,6 +143,9 @@ impl Classifier<'_, '_> {
             LoopOrder::Auto => self.memory(counted, directive, &mut needs, span)?,
             _ => self.fixed_places(counted, directive, &mut needs),
         }
+        if directive.has_unnamed_locals && directive.order == LoopOrder::Independent {
+            self.unnamed_locals(counted, directive, &mut needs)?;
+        }
         Ok(needs)
     }
 
@@ -190,6 +195,42 @@ impl Classifier<'_, '_> {
                 needs.reductions.extend(self.place_reduction(counted, directive, &footprint, write));
             }
         }
+    }
+
+    /// Makes private the arrays that are read, and written at places that are the same in different iterations.
+    fn unnamed_locals(&self, counted: &Loop, directive: &LoopDirective, needs: &mut Needs) -> Result<(), Obstacle> {
+        let footprint = Footprint::of(&counted.body);
+        let (own, moving) = (usage::declared(&counted.body), usage::following(counted));
+        let is_in_place = |it: &&Reference| {
+            it.kind == memory::Use::Write
+                && !it.path.subscripts().any(|at| usage::mentions_any(&at.index, &moving))
+                && !is_reduced(it, &directive.reductions)
+                && !is_reduced(it, &needs.reductions)
+        };
+        let mut roots: Vars = footprint.references.iter().filter(is_in_place).filter_map(|it| it.root_var()).collect();
+        roots.retain(|root| !own.contains(root) && footprint.to(*root).any(|it| !it.writes()));
+        let nest: Vec<&Loop> = self.nest.iter().chain([counted]).collect();
+        for root in roots {
+            let plan = self
+                .scratch_plan(&nest, root)
+                .filter(|it| self.condition.is_some() || it.condition.as_int() == Some(1));
+            // A condition may leave the place to one iteration, as at a boundary.
+            if plan.is_none() && footprint.to(root).filter(is_in_place).all(|it| !it.guards.is_empty()) {
+                continue;
+            }
+            let plan = plan.ok_or(Obstacle::Scratch(root))?;
+            needs.conditions.extend(Some(plan.condition.clone()).filter(|it| it.as_int() != Some(1)));
+            needs.scratch.push((root, plan));
+        }
+        Ok(())
+    }
+
+    /// For the last loop of the nest.
+    fn scratch_plan(&self, nest: &[&Loop], root: VarId) -> Option<privatize::Plan> {
+        self.sections
+            .get(&root)
+            .filter(|_| !self.roots.varying.contains(&root) || self.roots.arrays.contains(&root))?;
+        privatize::plan(self.roots, nest, root, self.is_live_after(nest.last()?, root))
     }
 
     fn place_reduction(
@@ -262,12 +303,7 @@ impl Classifier<'_, '_> {
                 self.place_reduction(counted, directive, &footprint, write)
                     .or_else(|| self.array_reduction(counted, write))
             };
-            let scratch = |root: VarId| {
-                self.sections
-                    .get(&root)
-                    .filter(|_| !self.roots.varying.contains(&root) || self.roots.arrays.contains(&root))?;
-                Some((root, privatize::plan(self.roots, &nest, root, self.is_live_after(counted, root))?))
-            };
+            let scratch = |root: VarId| Some((root, self.scratch_plan(&nest, root)?));
             if let Some(reduction) = is_new.then(reduction).flatten() {
                 needs.reductions.push(reduction);
             } else if let Some(found) = write.root_var().filter(|_| is_new).and_then(scratch) {
@@ -352,6 +388,10 @@ impl Classifier<'_, '_> {
             Obstacle::Carried(var) if is_promised => {
                 let name = self.cx.name(var).to_owned();
                 return self.cx.diagnostics.emit(CarriedScalar { name: &name, span });
+            }
+            Obstacle::Scratch(root) => {
+                let name = self.cx.name(root).to_owned();
+                return self.cx.diagnostics.emit(SharedScratch { name: &name, span });
             }
             Obstacle::Exit(exit) => format!("line {} leaves it", exit.line),
             Obstacle::Carried(var) => {

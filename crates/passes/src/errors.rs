@@ -63,6 +63,22 @@ impl Diagnostic for CarriedScalar<'_> {
     }
 }
 
+/// The iterations of a `do concurrent` write and read the same elements of an array, or members of an object. Gangway gives
+/// each iteration its own copy of an array that it is seen to write before it reads. Otherwise the loop runs in order, which
+/// is slow. Name the variable in `local`, or declare it in a `block` inside the loop.
+pub struct SharedScratch<'a> {
+    pub name: &'a str,
+    pub span: Span,
+}
+
+impl Diagnostic for SharedScratch<'_> {
+    const CODE: &'static str = "shared-scratch";
+    fn report(&self) -> Report {
+        Report::warning(self.span, format!("this loop runs in order, because its iterations share `{}`", self.name))
+            .help(format!("if it is scratch space, write `local({})`", self.name))
+    }
+}
+
 /// `parallel`, `serial` and `target` work on copies of the scalars that no clause names, so the host does not see what
 /// they assign. For a flag that any iteration may raise, use a `reduction` with `max` or `||`. For a value that one
 /// thread computes, use `copy` or `map`.

@@ -14,7 +14,11 @@ pub fn spread_directives(block: &mut [Stmt]) {
         let Some(counted) = edit::as_loop_mut(stmt) else { return };
         let LoopMode::Directive(directive) = &mut counted.mode else { return };
         let private = std::mem::take(&mut directive.private);
-        let inner = LoopDirective { is_implied: true, ..LoopDirective::new(directive.order, directive.span) };
+        let inner = LoopDirective {
+            is_implied: true,
+            has_unnamed_locals: directive.has_unnamed_locals,
+            ..LoopDirective::new(directive.order, directive.span)
+        };
         govern(&mut counted.body, directive.depth - 1, &inner, private);
     });
 }
@@ -97,7 +101,7 @@ pub fn own_variables(function: &mut Function, block: &mut Block) {
     });
 }
 
-fn note_exits(block: &mut Block, is_outside: &impl Fn(Label) -> bool, owns_break: bool, note: &Stmt) {
+pub fn note_exits(block: &mut Block, is_outside: &impl Fn(Label) -> bool, owns_break: bool, note: &Stmt) {
     for mut stmt in std::mem::take(block) {
         let is_loop = matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. });
         stmt.blocks_mut().for_each(|inner| note_exits(inner, is_outside, owns_break && !is_loop, note));

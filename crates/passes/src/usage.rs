@@ -105,6 +105,27 @@ pub fn addressed(block: &[Stmt]) -> Vars {
     vars
 }
 
+/// The loop's variable, and what its body works out from that. An inner loop's variable counts by where it starts.
+pub fn following(counted: &Loop) -> Vars {
+    let mut vars = Vars::from([counted.var]);
+    loop {
+        let known = vars.len();
+        walk_stmts(&counted.body, &mut |stmt| {
+            let (var, value) = match &stmt.kind {
+                StmtKind::Loop(inner) => (Some(inner.var), Some(&inner.start)),
+                StmtKind::Declare { var, value } => (Some(*var), value.as_ref()),
+                StmtKind::Assign { place, value } => (place.root_var(), Some(value)),
+                StmtKind::Atomic { .. } | StmtKind::Call { .. } => return vars.extend(stmt.assigned_var()),
+                _ => return,
+            };
+            vars.extend(var.filter(|_| value.is_some_and(|value| mentions_any(value, &vars))));
+        });
+        if vars.len() == known {
+            return vars;
+        }
+    }
+}
+
 /// Those of all loops.
 pub fn reductions(block: &[Stmt]) -> Vec<&Reduction> {
     let mut all = Vec::new();

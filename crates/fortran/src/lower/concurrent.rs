@@ -73,6 +73,7 @@ impl<'a> Body<'_, 'a> {
                 }
                 None => (body.implied(LoopOrder::Independent), None),
             };
+            directive.has_unnamed_locals = true;
             directive.depth = directive.depth.max(loops.len() as u32);
             if directive.order == LoopOrder::Auto {
                 directive.order = LoopOrder::Independent;

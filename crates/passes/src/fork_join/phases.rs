@@ -10,7 +10,7 @@ use super::{MOST_THREADS, each_member, has_role, privates, threaded};
 use crate::errors::SizeAcrossBarrier;
 use crate::idioms::{self, Target};
 use crate::usage::{self, Vars};
-use crate::{edit, liveness, localize};
+use crate::{edit, liveness, localize, nests};
 
 struct Cutter<'a> {
     function: &'a mut Function,
@@ -111,6 +111,13 @@ impl Cutter<'_> {
                 edit::rename_one(&mut body, counted.var, index);
                 body.insert(0, Stmt::declare(index, Some(counted.value_at(self.function.read(round))), span));
                 let private = counted.directive().map(|it| it.private.clone()).unwrap_or_default();
+                if counted.directive().is_none() {
+                    // The program's own variable tells afterwards where the loop ended.
+                    let own = self.function.read(counted.var);
+                    before.push(Stmt::assign(own.clone(), counted.value_at(counted.trips().max(Expr::i64(0))), span));
+                    let (inside, note) = (usage::labels(&body), Stmt::assign(own, self.function.read(index), span));
+                    nests::note_exits(&mut body, &|label| !inside.contains(&label), true, &note);
+                }
                 **counted = Loop::counting(round, counted.trips(), [private, body].concat());
             }
             _ => {}

@@ -214,6 +214,7 @@ impl Parser<'_> {
             span: self.text.span()?,
             order,
             is_implied: self.text.eat("implied"),
+            has_unnamed_locals: self.text.eat("locals"),
             levels: std::iter::from_fn(|| self.text.maybe()).collect(),
             gang_dimension: self.clause("dimension", |parser| parser.text.value())?.unwrap_or(1),
             gang_chunk: self.clause("chunk", Self::expr)?,

@@ -186,7 +186,7 @@ impl Printer<'_> {
         let tile_sizes = self.list(tile, |_, size| size.map_or("*".into(), |size| size.to_string()));
         format!(
             " {order}{}{}{}{}{}{}{}{}",
-            flag(*is_implied, "implied"),
+            flag(*is_implied, "implied") + &flag(directive.has_unnamed_locals, "locals"),
             levels.iter().map(|level| format!(" {level}")).collect::<String>(),
             flag(*gang_dimension != 1, &format!("dimension({gang_dimension})")),
             self.clause("chunk", gang_chunk),
