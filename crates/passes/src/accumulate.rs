@@ -240,8 +240,7 @@ fn redirect_section(body: &mut Block, reduction: &Reduction, base: &Expr, first:
         let ExprKind::Access(access) = &node.kind else { return };
         if access.base == *base {
             let at = access.offset() - first.clone();
-            let is_inside =
-                at.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, at.clone(), count.clone()));
+            let is_inside = edit::is_among_first(at.clone(), count.clone());
             *node = Expr::select(is_inside, part.clone().offset(at, span), node.clone().address()).deref(span);
         }
     });

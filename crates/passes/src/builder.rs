@@ -6,7 +6,6 @@ use gangway_ir::*;
 
 use crate::accumulate::Accumulator;
 use crate::context::Context;
-use crate::memory::Path;
 use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{edit, memory, roots};
@@ -27,6 +26,13 @@ pub struct Plan {
     pub few_if: Option<Expr>,
     /// It has one nest, and any thread may run any iteration.
     pub is_free: bool,
+}
+
+impl Plan {
+    /// Whether its one nest may be dealt out to threads in another way.
+    pub fn can_be_reshaped(&self) -> bool {
+        self.is_free && !self.is_one_gang && self.reductions.is_empty()
+    }
 }
 
 pub struct Builder<'c, 'a> {
@@ -52,8 +58,7 @@ impl<'c, 'a> Builder<'c, 'a> {
         let body = std::mem::take(&mut plan.body);
         let (host, prologue, on_device) = (Block::new(), Block::new(), usage::varying(&body));
         let reductions = usage::reductions(&body).into_iter().chain(&plan.reductions).filter(|it| it.count.is_some());
-        let sections: Vec<_> =
-            reductions.filter_map(|it| Some((Path::of(&it.place)?.root.as_var()?, &it.place))).collect();
+        let sections: Vec<_> = reductions.filter_map(|it| Some((memory::pointer_of(&it.place)?, &it.place))).collect();
         let has_sibling =
             |(root, place): &&(VarId, &Expr)| sections.iter().any(|other| other.0 == *root && other.1 != *place);
         let reduced_in_parts = sections.iter().filter(has_sibling).map(|(root, _)| *root).collect();

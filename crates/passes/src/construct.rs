@@ -110,8 +110,7 @@ impl Scheduler<'_, '_> {
         let compute = &compute;
         let plan = kernel::plan(&mut self.cx, body.clone(), compute, cells, *is_split, false, *span);
         if !self.options.gpu {
-            let on_cpu = self.outline(plan.clone(), Processor::Cpu, cells);
-            return self.unless_tallied(on_cpu, &plan, Processor::Cpu, cells);
+            return self.best_on_cpu(&plan, cells);
         }
         let counting = tallies::count_atomically(&mut self.cx, &plan, cells);
         let for_gpu = counting.as_ref().unwrap_or(&plan);
@@ -135,10 +134,7 @@ impl Scheduler<'_, '_> {
             });
             on_gpu = edit::branch(roots::without_traps(is_short), deep, on_gpu, *span);
         }
-        let on_cpu = self.quietly(|this| {
-            let on_cpu = this.outline(plan.clone(), Processor::Cpu, cells);
-            this.unless_tallied(on_cpu, &plan, Processor::Cpu, cells)
-        });
+        let on_cpu = self.quietly(|this| this.best_on_cpu(&plan, cells));
         edit::branch(Builtin::IsGpu.into(), on_gpu, on_cpu, *span)
     }
 
@@ -148,6 +144,11 @@ impl Scheduler<'_, '_> {
             if is_gpu { gpu::lower(&mut self.cx, plan.clone(), None) } else { cpu::lower(&mut self.cx, plan.clone()) };
         report::remark_on_loops(&mut self.cx, &plan, &lowered.shape, is_gpu);
         outline::outline(self.cx.function, self.kernels, lowered, processor, &cells.unaliased, plan.span)
+    }
+
+    fn best_on_cpu(&mut self, plan: &Plan, cells: &Cells) -> Block {
+        let usual = self.outline(plan.clone(), Processor::Cpu, cells);
+        self.unless_tallied(usual, plan, Processor::Cpu, cells)
     }
 
     fn best_on_gpu(&mut self, plan: &Plan, cells: &Cells) -> Block {
@@ -321,7 +322,7 @@ fn move_reductions_to_loops(compute: &mut Compute) {
     let mut body = std::mem::take(&mut compute.body);
     let is_kernels = compute.kind == ComputeKind::Kernels;
     compute.reductions.retain(|reduction| {
-        let root = reduction.place.root_var().or_else(|| crate::memory::Path::of(&reduction.place)?.root.as_var());
+        let root = reduction.place.root_var().or_else(|| crate::memory::pointer_of(&reduction.place));
         let uses_it =
             |stmt: &Stmt| root.is_none_or(|root| usage::mentioned(std::slice::from_ref(stmt)).contains(&root));
         let takes_gangs = |stmt: &Stmt| {

@@ -5,8 +5,7 @@ use gangway_ir::*;
 use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
-use crate::memory::Path;
-use crate::{edit, nests, simd, storage, usage};
+use crate::{edit, memory, nests, simd, storage, usage};
 
 /// In the units of [`cost`]. Less takes one thread a few microseconds, about as long as waking and joining the others.
 const LEAST_SHARED_COST: i64 = 48 << 10;
@@ -49,7 +48,7 @@ pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
 /// A gang's arrays have one thread, and its loops with atomics were kept from SIMD.
 fn update_own_arrays_plainly(builder: &Builder, body: &mut Block) {
     let own = usage::arrays(body);
-    let is_own = |place: &Expr| Path::of(place).and_then(|path| path.root.as_var()).is_some_and(|it| own.contains(&it));
+    let is_own = |place: &Expr| memory::pointer_of(place).is_some_and(|it| own.contains(&it));
     edit::expand(body, &mut |stmt| match stmt.kind {
         StmtKind::Atomic { place, old, value: Some(value) } if is_own(&place) => {
             vec![Stmt::assign(builder.cx.read(old), place.clone(), stmt.span), Stmt::assign(place, value, stmt.span)]

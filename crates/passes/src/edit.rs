@@ -69,6 +69,10 @@ pub fn product(factors: impl IntoIterator<Item = Expr>) -> Expr {
     factors.into_iter().fold(Expr::i64(1), |product, factor| product * factor)
 }
 
+pub fn is_among_first(index: Expr, count: Expr) -> Expr {
+    index.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, index, count))
+}
+
 pub fn is_null(pointer: Expr) -> Expr {
     let null = Expr::int(0, pointer.ty.clone());
     Expr::binary(BinaryOp::Eq, pointer, null)

@@ -128,7 +128,7 @@ fn candidates(cx: &Context, compute: &Compute, inputs: &Inputs) -> Vec<(Expr, bo
     let reduced = usage::reductions(&compute.body).into_iter().chain(&compute.reductions).map(|it| &it.place);
     let reduced_records = reduced.filter(|place| matches!(place.ty, Type::Record(_)));
     let mut private = inputs.private_records.clone();
-    private.extend(reduced_records.filter_map(|place| Path::of(place)?.root.as_var()));
+    private.extend(reduced_records.filter_map(memory::pointer_of));
     walk_exprs(&compute.body, &mut |node| match &node.kind {
         ExprKind::AddressOf(place) if array_member(cx, place).is_some() => {
             let is_private = |path: &Path| path.root.as_var().is_some_and(|root| private.contains(&root));

@@ -181,14 +181,17 @@ pub fn bind_second_names(cx: &mut Context, compute: &mut Compute, span: Span) ->
         let is_changed_member = |place: &Expr, writes: bool| {
             matches!(place.kind, ExprKind::Field(..)) && place.ty == *ty && (writes || assigned.contains(var))
         };
-        let mut meets_member = footprint.references.iter().any(|it| is_changed_member(it.place, it.writes()));
-        walk_exprs(&compute.body, &mut |node| {
-            meets_member |= node
-                .root_var()
-                .is_some_and(|record| record != *var && is_changed_member(node, assigned.contains(&record)))
-        });
+        let meets_member = || {
+            let mut meets = footprint.references.iter().any(|it| is_changed_member(it.place, it.writes()));
+            walk_exprs(&compute.body, &mut |node| {
+                meets |= node
+                    .root_var()
+                    .is_some_and(|record| record != *var && is_changed_member(node, assigned.contains(&record)))
+            });
+            meets
+        };
         (is_in_clause(cx, compute, *var) || compute.kind == ComputeKind::Kernels && !ty.is_pointer())
-            && (capture.global.as_ref().is_some_and(|it| globals.contains(&it)) || capture.is_alias && meets_member)
+            && (capture.global.as_ref().is_some_and(|it| globals.contains(&it)) || capture.is_alias && meets_member())
     });
     // A parallel loop's counter is private, and any other's must be where the routine looks.
     walk_stmts(&compute.body, &mut |stmt| {
@@ -196,7 +199,17 @@ pub fn bind_second_names(cx: &mut Context, compute: &mut Compute, span: Span) ->
             edit::as_loop(stmt).filter(|it| it.directive().is_some_and(|it| it.order == LoopOrder::Independent));
         parallel.into_iter().for_each(|counted| _ = vars.remove(&counted.var));
     });
-    edit::expand(&mut compute.body, &mut |mut stmt| {
+    store_counters(cx, &mut compute.body, &vars);
+    for var in vars {
+        let cell = move_to_memory(cx, compute, &mut inputs, var, span);
+        inputs.second_names.insert(cell);
+    }
+    inputs
+}
+
+/// Gives each loop over one of `vars` a counter of its own, and keeps the variable in step with that.
+fn store_counters(cx: &mut Context, body: &mut Block, vars: &Vars) {
+    edit::expand(body, &mut |mut stmt| {
         let span = stmt.span;
         let Some(counted) = edit::as_loop_mut(&mut stmt).filter(|it| vars.contains(&it.var)) else { return vec![stmt] };
         let (shared, own) = (cx.read(counted.var), edit::twin(cx.function, counted.var));
@@ -208,11 +221,6 @@ pub fn bind_second_names(cx: &mut Context, compute: &mut Compute, span: Span) ->
         counted.body.push(next);
         vec![start, stmt]
     });
-    for var in vars {
-        let cell = move_to_memory(cx, compute, &mut inputs, var, span);
-        inputs.second_names.insert(cell);
-    }
-    inputs
 }
 
 fn before_each_continue(block: &mut Block, inserted: &Stmt) {

@@ -8,7 +8,7 @@ use crate::builder::Plan;
 use crate::context::Context;
 use crate::items::Cells;
 use crate::mapping::{self, Choices, Gangs};
-use crate::memory::{self, Footprint, Path};
+use crate::memory::{self, Footprint};
 use crate::usage;
 use crate::{edit, fuse, liveness, localize, split};
 
@@ -157,7 +157,7 @@ fn needs_one_gang(
     walk_stmts(body, &mut |stmt| stated.extend(is_gang_loop(stmt).into_iter().flat_map(|it| &it.reductions)));
     let is_needed = |reduction: &&Reduction| {
         let Reduction { op, place, count, .. } = reduction;
-        let root = place.root_var().or_else(|| Path::of(place)?.root.as_var());
+        let root = place.root_var().or_else(|| memory::pointer_of(place));
         let is_private = root.is_some_and(|root| usage::declared(body).contains(&root));
         let is_steady = memory::is_fixed(&place.clone().address(), &varying)
             && count.iter().all(|it| memory::is_fixed(it, &varying));

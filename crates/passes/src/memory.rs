@@ -54,6 +54,11 @@ impl<'a> Path<'a> {
     }
 }
 
+/// The pointer variable from which a place in memory is reached.
+pub fn pointer_of(place: &Expr) -> Option<VarId> {
+    Path::of(place)?.root.as_var()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Use {
     Read,

@@ -23,7 +23,7 @@ const MOST_REPEATED_NODES: usize = 200;
 
 /// Returns the new plan, and for the host, when it is right.
 pub fn spread_rows(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<(Plan, Expr)> {
-    if !plan.is_free || plan.is_one_gang || !plan.reductions.is_empty() || !split::outer_arrays(&plan.body).is_empty() {
+    if !plan.can_be_reshaped() || !split::outer_arrays(&plan.body).is_empty() {
         return None;
     }
     let (mut plan, roots) = (plan.clone(), cells.roots(cx, &plan.body));

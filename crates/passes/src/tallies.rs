@@ -10,9 +10,9 @@ use crate::builder::Plan;
 use crate::context::Context;
 use crate::items::Cells;
 use crate::mapping::nth_mut;
-use crate::memory::{self, Footprint, Path};
+use crate::memory::{self, Footprint};
 use crate::roots::{self, Roots};
-use crate::usage::Vars;
+use crate::usage::{self, Vars};
 use crate::{edit, storage};
 
 /// Fewer and larger gangs have fewer totals to hand in. Two of these fill a multiprocessor.
@@ -42,33 +42,33 @@ enum Target {
 /// For a GPU, whose threads are too many to have a copy each: sums into a large array of integers by atomic additions.
 /// Reals keep their copies, and with them one order of adding.
 pub fn count_atomically(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<Plan> {
-    let mut plan = Some(plan).filter(|it| it.is_free && !it.is_one_gang && it.reductions.is_empty())?.clone();
-    let (span, head) = plan.body.last_mut().and_then(|nest| Some((nest.span, edit::as_loop_mut(nest)?)))?;
-    let directive = head.directive().filter(|it| it.levels == [Gang, Vector])?;
-    let root_of = |place: &Expr| Path::of(place)?.root.as_var();
+    let head = plan.body.last().and_then(edit::as_loop).filter(|_| plan.can_be_reshaped())?;
+    let directive = head.directive().filter(|it| it.levels == [Gang, Vector] && !it.reductions.is_empty())?;
     let added_to = |stmt: &Stmt, root: VarId| match &stmt.kind {
         StmtKind::Assign {
             place,
             value: Expr { kind: ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, parts), .. },
-        } => root_of(place) == Some(root) && parts[0] == *place,
+        } => memory::pointer_of(place) == Some(root) && parts[0] == *place,
         _ => false,
     };
     let footprint = Footprint::of(&head.body);
     let suiting = |it: &Reduction| {
-        let root = root_of(&it.place)
+        let root = memory::pointer_of(&it.place)
             .filter(|root| cells.sections.contains_key(root) && !footprint.escaping.contains(root))?;
-        let (mut additions, mut is_reduced_inside) = (0, false);
-        walk_stmts(&head.body, &mut |stmt| {
-            additions += usize::from(added_to(stmt, root));
-            is_reduced_inside |=
-                edit::directive_of(stmt).iter().flat_map(|it| &it.reductions).any(|it| it.place.mentions(root));
-        });
+        let mut additions = 0;
+        walk_stmts(&head.body, &mut |stmt| additions += usize::from(added_to(stmt, root)));
+        let is_reduced_inside = usage::reductions(&head.body).iter().any(|it| it.place.mentions(root));
         let is_large = it.count.as_ref()?.as_int().is_none_or(|count| count > FEW_ELEMENTS);
         let is_sum = it.op == ReductionOp::Add && matches!(it.place.ty, Type::Int { bytes: 4 | 8, .. });
         (is_large && is_sum && !is_reduced_inside && footprint.to(root).count() == 2 * additions).then_some(root)
     };
     let arrays: Vars = directive.reductions.iter().filter_map(suiting).collect();
-    edit::directive_mut(head)?.reductions.retain(|it| root_of(&it.place).is_none_or(|root| !arrays.contains(&root)));
+    let mut plan = (!arrays.is_empty()).then(|| plan.clone())?;
+    let nest = plan.body.last_mut()?;
+    let (span, head) = (nest.span, edit::as_loop_mut(nest)?);
+    edit::directive_mut(head)?
+        .reductions
+        .retain(|it| memory::pointer_of(&it.place).is_none_or(|root| !arrays.contains(&root)));
     for &root in &arrays {
         edit::expand(&mut head.body, &mut |stmt| match stmt.kind.clone() {
             StmtKind::Assign { place, mut value } if added_to(&stmt, root) => {
@@ -81,11 +81,11 @@ pub fn count_atomically(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<
         });
         cx.diagnostics.remark(span, format!("reduction(+:{}), by atomic additions on a GPU", cx.words(&cx.read(root))));
     }
-    (!arrays.is_empty()).then_some(plan)
+    Some(plan)
 }
 
 pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor) -> Option<Tallied> {
-    let nest = plan.body.last().filter(|_| plan.is_free && !plan.is_one_gang && plan.reductions.is_empty())?;
+    let nest = plan.body.last().filter(|_| plan.can_be_reshaped())?;
     let directive = edit::directive_of(nest).filter(|it| it.levels == [Gang, Vector] && it.gang_chunk.is_none())?;
     let mut roots = cells.roots(cx, &plan.body);
     let (targets, mut requirement) = targets(std::slice::from_ref(nest), &mut roots)?;
@@ -229,7 +229,7 @@ fn tally_array(
         }
         let (mut code, span) = (Block::new(), stmt.span);
         let at = edit::bind(cx.function, &mut code, "", access.offset() - first.clone(), span);
-        let is_inside = at.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, at.clone(), count.clone()));
+        let is_inside = edit::is_among_first(at.clone(), count.clone());
         let update = StmtKind::Atomic { place: edit::element(&totals, at, span), old: *old, value: value.clone() };
         code.append(&mut edit::branch(is_inside, vec![edit::stmt(update, span)], vec![stmt], span));
         code

@@ -149,10 +149,9 @@ impl<'e> Iteration<'e> {
             |pointer: &Path, other: &Path| pointer.is_through_pointer && (other.is_through_pointer || other.is_target);
         let types_agree = written.ty == read.ty || [written, read].iter().any(|it| matches!(it.ty, Type::Record(_)));
         let may_alias = types_agree && (is_pointed_at(&first, &second) || is_pointed_at(&second, &first));
-        // A pointer that is read whole is an array that a function is given.
-        // A record that is read whole has all the elements of its members.
         let is_varying =
             |step: &Step| matches!(step, Step::Element(list) if list.iter().any(|at| self.varies(&at.index)));
+        // A pointer that is read whole is an array that a function is given, and a record has all its members' elements.
         let mut is_shifted = read.ty.is_pointer()
             || matches!(read.ty, Type::Record(_)) && first.steps.iter().skip(second.steps.len()).any(is_varying);
         for (position, steps) in first.steps.iter().zip(&second.steps).enumerate() {

@@ -1,4 +1,4 @@
-//! What NVIDIA's compiler makes of the kernels, where their speed depends on it.
+//! What NVIDIA's compiler makes of the kernels, where their speed or their results depend on it.
 
 use crate::project::Project;
 
@@ -13,13 +13,18 @@ subroutine forces(n, pressure, density, slope, push)
 end subroutine
 ";
 
+/// `compiler` has the model's flag too.
+fn ptx_of(compiler: &str, file: &str, source: &str) -> String {
+    let project = Project::new(&[(file, source)]);
+    project.run(&format!("{compiler} -O2 -gpu=cc90,keep -c {file}")).succeeds_quietly();
+    project.read(&format!("{}.gw.sm_90.ptx", file.split_once('.').unwrap().0))
+}
+
 #[test]
 fn what_another_pointer_may_have_written_is_no_read_only_load() {
     let source = "void step(double *a, double *b, double *restrict c) {\n#pragma acc parallel loop\n\
         for (int i = 0; i < 99; i++) a[i] += 1, c[i] = b[i];\n}\n";
-    let project = Project::new(&[("step.c", source)]);
-    project.run("gwcc -O2 -acc=gpu -gpu=cc90,keep -c step.c").succeeds_quietly();
-    let ptx = project.read("step.gw.sm_90.ptx");
+    let ptx = ptx_of("gwcc -acc=gpu", "step.c", source);
     assert!(ptx.contains("ld.global.f64") && !ptx.contains("ld.global.nc"), "{ptx}");
 }
 
@@ -27,9 +32,7 @@ fn what_another_pointer_may_have_written_is_no_read_only_load() {
 fn a_threads_own_memory_gets_no_atomic_instruction() {
     let source = "void count(int *out) {\n#pragma acc parallel loop copyout(out[0:99])\n\
         for (int i = 0; i < 99; i++) {\n  int own[3] = {0};\n#pragma acc atomic\n  own[i % 3] += i;\n  out[i] = own[1];\n}\n}\n";
-    let project = Project::new(&[("own.c", source)]);
-    project.run("gwcc -O2 -acc=gpu -gpu=cc90,keep -c own.c").succeeds();
-    let ptx = project.read("own.gw.sm_90.ptx");
+    let ptx = ptx_of("gwcc -acc=gpu", "own.c", source);
     assert!(ptx.contains("st.global") && !ptx.contains("atom."), "{ptx}");
 }
 
@@ -37,19 +40,14 @@ fn a_threads_own_memory_gets_no_atomic_instruction() {
 fn openmp_gets_the_read_only_loads_that_openacc_gets() {
     let source =
         FORCES.replace("!$acc parallel loop", "!$acc parallel loop\n!$omp target teams distribute parallel do");
-    let project = Project::new(&[("forces.f90", &source)]);
-    let loads = ["-acc", "-mp"].map(|model| {
-        project.run(&format!("gwfc -O2 {model}=gpu -gpu=cc90,keep -c forces.f90")).succeeds_quietly();
-        project.read("forces.gw.sm_90.ptx").matches("ld.global.nc").count()
-    });
+    let loads =
+        ["gwfc -acc=gpu", "gwfc -mp=gpu"].map(|it| ptx_of(it, "forces.f90", &source).matches("ld.global.nc").count());
     assert!(loads[0] > 0 && loads[1] == loads[0], "{loads:?}");
 }
 
 #[test]
 fn early_loads_stay_ahead_of_a_division_that_is_done_once() {
-    let project = Project::new(&[("forces.f90", FORCES)]);
-    project.run("gwfc -O2 -acc=gpu -gpu=cc90,keep -c forces.f90").succeeds_quietly();
-    let ptx = project.read("forces.gw.sm_90.ptx");
+    let ptx = ptx_of("gwfc -acc=gpu", "forces.f90", FORCES);
     let second_version = ptx.rsplit(".entry").next().unwrap();
     // Each letter is a load or a division, and a store ends a run of them.
     let letter = |line: &str| {

@@ -197,11 +197,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 }
 
-/// `std::min` gives its first argument if either is a NaN.
 fn is_number(argument: &Cursor) -> bool {
     matches!(argument.ty().shape(), Shape::Integer { .. } | Shape::Float | Shape::LongDouble)
 }
 
+/// `std::min` gives its first argument if either is a NaN.
 fn least(a: &Expr, b: &Expr) -> Expr {
     match a.ty.is_int() {
         true => a.clone().min(b.clone()),
