@@ -52,10 +52,18 @@ fn made_up(root: &Path) -> Folder {
 
 /// The rows with single spaces, and the failure if there is one.
 fn table(folder: &Folder, device: &str, cases: &[&str]) -> (Vec<String>, String) {
+    table_of_rounds(folder, device, cases, 1)
+}
+
+fn table_of_rounds(folder: &Folder, device: &str, cases: &[&str], rounds: usize) -> (Vec<String>, String) {
     fs::write(folder.root().join("device"), device).unwrap();
     let cases: Vec<_> = cases.iter().map(|case| case.to_string()).collect();
     let (nvcc, mut out) = (folder.root().join("nvcc"), Vec::new());
-    let result = measure(folder, &Request { cases: &cases, small: false, nvcc: nvcc.as_ref() }, &mut out);
+    let result = measure(
+        folder,
+        &Request { cases: &cases, small: false, rounds: rounds.try_into().unwrap(), nvcc: nvcc.as_ref() },
+        &mut out,
+    );
     let rows = str::from_utf8(&out).unwrap().lines().skip(3);
     let rows = rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     (rows, result.err().map(|error| format!("{error:#}")).unwrap_or_default())
@@ -89,5 +97,12 @@ fn the_table_shows_ratios_and_fails_on_what_is_wrong() {
     assert_eq!(table(&folder, "nvidia", &["refused"]).1, "no case ran");
     assert_eq!(table(&folder, "nvidia", &["unpacked"]).1, "unpacked: it was not packed");
     assert!(table(&folder, "nvidia", &["god"]).1.starts_with("there is no case `god`, only good, "));
+
+    for (second_checksum, row) in [(1, "good 3.0000 6.0000 0.50 right"), (2, "good 3.0000 1.0000 3.00 WRONG")] {
+        let results = format!("a ms=12 checksum=1e8\na ms=1 checksum={second_checksum}e8\na ms=6 checksum=1e8\n");
+        fs::write(folder.program("good.gcc.left"), results).unwrap();
+        script(&folder.program("good.gcc"), r#"head -1 "$0.left"; sed -i 1d "$0.left""#);
+        assert_eq!(table_of_rounds(&folder, "multicore", &["good"], 3).0, [row]);
+    }
     assert!(select(&gangway_harness::repository().join("bench"), &["triad".into()]).is_ok());
 }

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -21,12 +22,20 @@ use crate::launch::Launch;
 use crate::toolchain::require_nvrtc;
 use crate::{Device, Folder, Language, Toolchain, run};
 pub use cases::{Case, select};
-use table::{Measurement, Row, Table};
+use table::{Measurement, Round, Row, Table};
 
 const DEVICE_FILE: &str = "device";
 
-/// Builds the cases of the tree `bench` for `device`, and with no GPU their baselines too.
-pub fn pack(bench: &Path, cases: &[Case], toolchain: &Toolchain, device: Device, folder: &Folder) -> Result<()> {
+/// Builds the cases of the tree `bench` for `device`, and with no GPU their baselines too. `march` is GCC's name for
+/// the CPU that is to run them.
+pub fn pack(
+    bench: &Path,
+    cases: &[Case],
+    toolchain: &Toolchain,
+    device: Device,
+    march: &str,
+    folder: &Folder,
+) -> Result<()> {
     files_under(bench)?.iter().try_for_each(|file| folder.add_source(bench, file))?;
     fs::write(folder.root().join(DEVICE_FILE), device.to_string())?;
     let distinct: BTreeMap<_, _> = cases.iter().map(|case| (&case.name, case)).collect();
@@ -45,7 +54,7 @@ pub fn pack(bench: &Path, cases: &[Case], toolchain: &Toolchain, device: Device,
             Device::Nvidia => return Ok(()),
             Device::Emu => source,
             Device::Multicore => {
-                gcc.args(["-march=native", "-fopenmp", "-foffload=disable"]);
+                gcc.args([&format!("-march={march}"), "-fopenmp", "-foffload=disable"]);
                 let list = fs::read_to_string(bench.join("threads.txt"))?;
                 threads::with_host_openmp(&source, &case.source, case.language, &list)?
             }
@@ -94,6 +103,8 @@ pub struct Request<'a> {
     pub cases: &'a [String],
     /// Use each case's small arguments.
     pub small: bool,
+    /// How often each case and its baseline run, in turn.
+    pub rounds: NonZeroUsize,
     pub nvcc: &'a OsStr,
 }
 
@@ -120,14 +131,16 @@ pub fn measure(folder: &Folder, request: &Request, out: &mut dyn Write) -> Resul
     let cuda: BTreeMap<_, _> = cuda.into_iter().collect();
 
     let mut table = Table::start(device, out)?;
-    let mut outputs = Outputs::new();
+    let mut outputs = vec![Outputs::new(); request.rounds.get()];
     for case in &cases {
         let arguments = case.arguments(device, request.small);
         let row = match fs::read_to_string(refusal_file(folder, case)) {
             Ok(refusal) => Ok(Row::NotBuilt(refusal)),
             Err(_) => {
                 let baseline = cuda.get(&case.cuda_source()).cloned().unwrap_or_else(|| gcc_program(folder, case));
-                compare(case, device, arguments, &folder.program(&case.name), baseline, &mut outputs)
+                let program = folder.program(&case.name);
+                let round = |outputs| compare(case, device, arguments, &program, baseline.clone(), outputs);
+                outputs.iter_mut().map(round).collect::<Result<_>>().map(Row::Measured)
             }
         };
         table.add(&[std::slice::from_ref(&case.name), arguments].concat().join(" "), row)?;
@@ -145,7 +158,7 @@ fn compare(
     program: &Path,
     baseline: PathBuf,
     outputs: &mut Outputs,
-) -> Result<Row> {
+) -> Result<Round> {
     ensure!(program.exists(), "it was not packed");
     // Logging takes time, so a small run of its own shows where the kernels go.
     let probe = run(device.command(program).args(&case.small).env("GANGWAY_NOTIFY", "1"))?.successful()?;
@@ -162,7 +175,7 @@ fn compare(
         }
     };
     let versions = if device == Device::Nvidia { vec![Some(case.plain.as_str()), Some("tuned")] } else { vec![None] };
-    Ok(Row::Measured {
+    Ok(Round {
         ours: Measurement::find(&ours, None)?,
         baselines: versions.into_iter().map(|version| Measurement::find(theirs, version)).collect::<Result<_>>()?,
     })

@@ -38,11 +38,29 @@ impl Measurement {
     }
 }
 
+/// One run of a case, and one of its baselines right after it.
+pub struct Round {
+    pub ours: Measurement,
+    pub baselines: Vec<Measurement>,
+}
+
+impl Round {
+    /// One that went wrong, or else the one with the median ratio to the first baseline.
+    fn telling(mut rounds: Vec<Self>) -> Self {
+        let ratio = |round: &Self| round.ours.ms / round.baselines[0].ms;
+        rounds.sort_by(|one, other| ratio(one).total_cmp(&ratio(other)));
+        let wrong = rounds.iter().position(|round| round.contradiction().is_some());
+        rounds.swap_remove(wrong.unwrap_or(rounds.len() / 2))
+    }
+
+    fn contradiction(&self) -> Option<&Measurement> {
+        self.baselines.iter().find(|baseline| !self.ours.agrees_with(baseline))
+    }
+}
+
 pub enum Row {
-    Measured {
-        ours: Measurement,
-        baselines: Vec<Measurement>,
-    },
+    /// At least one round.
+    Measured(Vec<Round>),
     /// With what the compiler said.
     NotBuilt(String),
 }
@@ -68,7 +86,7 @@ impl<'a> Table<'a> {
 
     pub fn add(&mut self, case: &str, row: Result<Row>) -> Result<()> {
         let cells = match row {
-            Ok(Row::Measured { ours, baselines }) => self.measured(case, &ours, &baselines),
+            Ok(Row::Measured(rounds)) => self.measured(case, &Round::telling(rounds)),
             Ok(Row::NotBuilt(said)) => {
                 let reason = said.lines().find(|line| line.contains("error")).or(said.lines().next());
                 format!("does not build: {}", reason.unwrap_or_default())
@@ -81,9 +99,10 @@ impl<'a> Table<'a> {
         Ok(writeln!(self.out, "{case:<26} {cells}")?)
     }
 
-    fn measured(&mut self, case: &str, ours: &Measurement, baselines: &[Measurement]) -> String {
+    fn measured(&mut self, case: &str, round: &Round) -> String {
+        let Round { ours, baselines } = round;
         let ratios = baselines.iter().map(|baseline| format!(" {:>11.4} {:>6.2}", baseline.ms, ours.ms / baseline.ms));
-        let verdict = match baselines.iter().find(|baseline| !ours.agrees_with(baseline)) {
+        let verdict = match round.contradiction() {
             Some(other) => {
                 self.faults.push(format!("{case}: the checksum is {:e}, not {:e}", ours.checksum, other.checksum));
                 "WRONG"

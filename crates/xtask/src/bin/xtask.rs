@@ -50,6 +50,9 @@ struct BenchOptions {
     /// `nvidia` is compared with CUDA, `multicore` with host OpenMP, and `emu` with the serial program
     #[arg(long, default_value = "nvidia")]
     device: Device,
+    /// The CPU that the baselines of `multicore` are built for, if another machine is to run them
+    #[arg(long, default_value = "native")]
+    march: String,
     /// Cases of bench/cases.txt, as NAME or NAME:ARGUMENT,...
     cases: Vec<String>,
 }
@@ -89,11 +92,11 @@ fn pack_tests(build: &Build, names: &[String]) -> Result<Folder> {
     Ok(folder)
 }
 
-fn pack_bench(BenchOptions { build, device, cases }: &BenchOptions) -> Result<Folder> {
+fn pack_bench(BenchOptions { build, device, march, cases }: &BenchOptions) -> Result<Folder> {
     let tree = repository().join("bench");
     let cases = bench::select(&tree, cases)?;
     let (folder, toolchain) = prepare(build, "bench")?;
-    bench::pack(&tree, &cases, &toolchain, *device, &folder)?;
+    bench::pack(&tree, &cases, &toolchain, *device, march, &folder)?;
     Ok(folder)
 }
 
