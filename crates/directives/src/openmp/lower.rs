@@ -2,7 +2,7 @@
 
 use gangway_ir::*;
 
-use super::privates::{advance_linearly, copy_out_last, keep_index, last_loop};
+use super::privates::{advance_linearly, copy_out_last, keep_indices, last_loop};
 use super::{InvalidOpenMp, Leaf, OpenMp, PrivateCopy, Sharing};
 use crate::{Directive, Lowered, Operands};
 
@@ -130,7 +130,7 @@ impl<E, V> Directive<E, V> {
             directive.order = self.order();
         }
         if matches!(construct.leaves()[..], [Leaf::Loop | Leaf::Simd]) {
-            keep_index(&mut block, front.function());
+            keep_indices(&mut block, front.function());
         }
         let barrier = || Threaded::new(Role::Barrier, [], Block::new()).at(span);
         let is_orphan = !construct.has(Leaf::Parallel);

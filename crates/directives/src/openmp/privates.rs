@@ -84,15 +84,70 @@ pub(super) fn last_loop(block: &mut Block) -> Option<&mut Loop> {
     })
 }
 
+/// The loops that the directive of the block's last loop governs, outermost first, without their bodies.
+fn governed_loops(block: &mut Block) -> Vec<Loop> {
+    let mut nest = Vec::new();
+    innermost_body(block, &mut |counted| nest.push(Loop { body: Block::new(), ..counted.clone() }));
+    nest
+}
+
+fn index_of(counted: &Loop) -> Expr {
+    Expr::var(counted.var, counted.start.ty.clone())
+}
+
+fn last_value(counted: &Loop) -> Expr {
+    counted.value_at(counted.trips() - Expr::i64(1))
+}
+
+/// The loops inside the first of `nest`, as they are when its index has `value`.
+fn inner_loops_at(nest: &[Loop], value: &Expr) -> Vec<Loop> {
+    let mut inner = nest[1..].to_vec();
+    for bound in inner.iter_mut().flat_map(|it| [&mut it.start, &mut it.limit, &mut it.step]) {
+        bound.rewrite(&mut |node| {
+            if node.as_var() == Some(nest[0].var) {
+                *node = value.clone();
+            }
+        });
+    }
+    inner
+}
+
+fn is_triangular(nest: &[Loop]) -> bool {
+    nest[1..].iter().any(|inner| inner.trips().mentions(nest[0].var))
+}
+
+/// Bounds are linear in the indices, so if any row has iterations, the first or the last has.
+fn has_iterations(nest: &[Loop]) -> Expr {
+    let Some(outer) = nest.first() else { return Expr::bool(true) };
+    let in_row = |value: &Expr| has_iterations(&inner_loops_at(nest, value));
+    let in_last = if is_triangular(nest) { in_row(&last_value(outer)) } else { Expr::bool(false) };
+    outer.trips().compare(BinaryOp::Gt, 0).and(in_row(&outer.start).or(in_last))
+}
+
+/// For each index: whether the last iterations of the loops around reach its loop, and the value that ends it there.
+fn final_values(nest: &[Loop]) -> Vec<(Expr, Expr)> {
+    let Some(outer) = nest.first() else { return Vec::new() };
+    let is_entered = outer.trips().compare(BinaryOp::Gt, 0);
+    let inner = final_values(&inner_loops_at(nest, &last_value(outer)));
+    let inner = inner.into_iter().map(|(is_reached, end)| (is_entered.clone().and(is_reached), end));
+    [(Expr::bool(true), outer.value_at(outer.trips().max(Expr::i64(0))))].into_iter().chain(inner).collect()
+}
+
 /// Makes the last iteration of the block's loop copy these out. The value of an index is the one that ends its loop.
 pub(super) fn copy_out_last(block: &mut Block, copies: &[PrivateCopy], function: &mut Function, span: Span) {
+    let nest = governed_loops(block);
     let (mut is_last, mut ends) = (Expr::bool(true), Vec::new());
-    let body = innermost_body(block, &mut |counted| {
-        let index = function.read(counted.var);
-        let is_at_end = Expr::binary(BinaryOp::Eq, index.clone(), counted.value_at(counted.trips() - Expr::i64(1)));
-        is_last = is_last.clone().and(is_at_end);
-        ends.push((index, counted.value_at(counted.trips())));
-    });
+    for (depth, (counted, (is_reached, end))) in nest.iter().zip(final_values(&nest)).enumerate() {
+        let index = index_of(counted);
+        let mut is_at_end = Expr::binary(BinaryOp::Eq, index.clone(), last_value(counted));
+        if is_triangular(&nest[depth..]) {
+            let next = index.clone() + counted.step.clone().cast(index.ty.clone());
+            is_at_end = is_at_end.or(!has_iterations(&inner_loops_at(&nest[depth..], &next)));
+        }
+        is_last = is_last.and(is_at_end);
+        ends.push((index, Expr::select(is_reached, end, counted.value_at(counted.trips()))));
+    }
+    let body = innermost_body(block, &mut |_| {});
     let Some(body) = body.filter(|_| !copies.is_empty()) else { return };
     if any_stmt(body, |stmt| stmt.kind == StmtKind::Continue) {
         let once = function.add_var("", Type::I64, span);
@@ -110,7 +165,7 @@ pub(super) fn copy_out_last(block: &mut Block, copies: &[PrivateCopy], function:
 pub(super) fn advance_linearly(block: &mut Block, fresh: &Expr, first: Expr, step: Expr, span: Span) {
     let (mut number, mut is_index) = (Expr::i64(0), false);
     let body = innermost_body(block, &mut |counted| {
-        let index = Expr::var(counted.var, counted.start.ty.clone());
+        let index = index_of(counted);
         is_index |= index == *fresh;
         let passed = (index.cast(Type::I64) - counted.start.clone().cast(Type::I64)) / counted.step.clone();
         number = number.clone() * counted.trips() + passed;
@@ -124,13 +179,23 @@ pub(super) fn advance_linearly(block: &mut Block, fresh: &Expr, first: Expr, ste
     }
 }
 
-/// Leaves in the index of the block's loop the value that ends it. The iterations count in copies of their own.
-pub(super) fn keep_index(block: &mut Block, function: &mut Function) {
-    let Some((Stmt { kind: StmtKind::Loop(counted), span }, before)) = block.split_last() else { return };
-    let (index, span, end) = (counted.var, *span, counted.value_at(counted.trips().max(Expr::i64(0))));
-    if !before.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare { var, .. } if var == index)) {
-        let kept = function.add_var("", end.ty.clone(), span);
-        block.insert(before.len(), Stmt::declare(kept, Some(end), span));
-        block.push(Stmt::assign(function.read(index), function.read(kept), span));
+/// Leaves in the indices of the block's loops the values that end them. The iterations count in copies of their own.
+pub(super) fn keep_indices(block: &mut Block, function: &mut Function) {
+    let Some(&Stmt { kind: StmtKind::Loop(_), span }) = block.last() else { return };
+    let (nest, at) = (governed_loops(block), block.len() - 1);
+    let declares = |block: &[Stmt], var| {
+        any_stmt(block, |stmt| matches!(stmt.kind, StmtKind::Declare { var: declared, .. } if declared == var))
+    };
+    let (mut before, mut after) = (Block::new(), Block::new());
+    for (counted, (is_reached, end)) in nest.iter().zip(final_values(&nest)) {
+        let value = Expr::select(is_reached, end, index_of(counted));
+        if !declares(block, counted.var) && !value.any(|it| it.as_var().is_some_and(|var| declares(&block[at..], var)))
+        {
+            let kept = function.add_var("", value.ty.clone(), span);
+            before.push(Stmt::declare(kept, Some(value), span));
+            after.push(Stmt::assign(index_of(counted), function.read(kept), span));
+        }
     }
+    block.splice(at..at, before);
+    block.append(&mut after);
 }

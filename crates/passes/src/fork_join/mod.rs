@@ -306,7 +306,10 @@ impl Lowerer<'_> {
         inner.thread = Some(Member { number: self.function.read(number), count: count.clone() });
         inner.reductions.clear();
         self.block(&mut body, &inner);
-        let combine = self.accumulate(&reductions, &mut body, span);
+        let mut combine = self.accumulate(&reductions, &mut body, span);
+        if has_role(&body, |role| matches!(role, Role::Barrier | Role::Masked | Role::Exclusive)) {
+            combine.append(&mut privates::accumulate_arrays_apart(self.function, &reductions, &mut body));
+        }
         body.push(Threaded { reductions: reductions.clone(), ..Threaded::new(Role::Reducing, [], combine) }.at(span));
         let arrays = reductions.into_iter().filter(|it| !privates::is_scalar(it)).collect();
         code.append(&mut phases::cut(self.function, self.diagnostics, body, number, count, arrays, span));

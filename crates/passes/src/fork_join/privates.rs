@@ -6,7 +6,7 @@ use gangway_ir::*;
 
 use super::{has_role, threaded};
 use crate::idioms::{self, Target};
-use crate::memory::{Footprint, Path};
+use crate::memory::{self, Footprint, Path};
 use crate::usage::{self, Vars};
 use crate::{edit, liveness, localize};
 
@@ -193,6 +193,31 @@ pub fn accumulate_apart(function: &mut Function, reductions: &[Reduction], body:
         Stmt::assign(place.clone(), op.apply(place.clone(), function.read(part)), span)
     };
     reductions.iter().filter(|it| is_scalar(it)).map(combine).collect()
+}
+
+/// The same for the arrays that the body does more than add to. A thread must then find its part again after a barrier.
+pub fn accumulate_arrays_apart(function: &mut Function, reductions: &[Reduction], body: &mut Block) -> Block {
+    let mut combine = Block::new();
+    for Reduction { op, place, count, span } in reductions {
+        let (ExprKind::Access(first), Some(count), Some(root)) = (&place.kind, count, memory::pointer_of(place)) else {
+            continue;
+        };
+        if matches!(place.ty, Type::Record(_)) || idioms::intended_reduction_of(body, Target::Array(root)).is_some() {
+            continue;
+        }
+        let part = function.add_var(function.vars[root].name.clone(), place.ty.clone().pointer_to(), *span);
+        let (own, index) = (function.read(part), function.add_var("", Type::I64, *span));
+        edit::replace(body, &first.base, &own.clone().offset(Expr::i64(0) - first.offset(), *span));
+        let [cell, total] = [own, place.clone().address()].map(|it| edit::element(&it, function.read(index), *span));
+        let for_each = |place: Expr, value| {
+            let all = Loop::counting(index, count.clone(), vec![Stmt::assign(place, value, *span)]);
+            super::scope(vec![Stmt::declare(index, None, *span), all.at(*span)], *span)
+        };
+        let start = for_each(cell.clone(), op.identity(&cell.ty));
+        body.splice(0..0, [Stmt::allocate(part, count.clone(), *span)].into_iter().chain(start));
+        combine.append(&mut edit::fresh_copy(function, &for_each(total.clone(), op.apply(total, cell))));
+    }
+    combine
 }
 
 /// What a task changes of its thread's own variables is a copy, unless it says that it shares them.
