@@ -45,6 +45,12 @@ impl<'a> Path<'a> {
         })
     }
 
+    /// Whether both start at one pointer, and do not part into different members.
+    pub fn may_meet(&self, other: &Self) -> bool {
+        let parts = |steps| matches!(steps, (&Step::Member(one), &Step::Member(other)) if one != other);
+        self.root == other.root && !self.steps.iter().zip(&other.steps).any(parts)
+    }
+
     /// The subscripts of the array that the root points to.
     pub fn first_subscripts(&self) -> &'a [Subscript] {
         match self.steps.first() {

@@ -73,6 +73,7 @@ pub fn split(
         fetched = exits::copy_conditions(function, body);
     }
     name_conditions(function, body, versions);
+    name_overwritten_bounds(function, body);
     let apart = &(&(unaliased | &usage::arrays(body)) - &Footprint::of(body).escaping);
     let mut splitter = Splitter { kind, apart, on_device: on_device.clone(), fetched: &fetched, span };
     *body = loop {
@@ -104,6 +105,28 @@ fn name_conditions(function: &mut Function, block: &mut Block, versions: &mut Va
         }
         block.push(stmt);
     }
+}
+
+/// Gives a variable to each bound that its own parallel loop may overwrite, which a late gang would read too late.
+fn name_overwritten_bounds(function: &mut Function, block: &mut Block) {
+    for mut stmt in std::mem::take(block) {
+        let span = stmt.span;
+        if edit::directive_of(&stmt).is_none() {
+            stmt.blocks_mut().for_each(|inner| name_overwritten_bounds(function, inner));
+        } else if overwrites_its_bounds(&stmt) {
+            let counted = edit::as_loop_mut(&mut stmt).expect("it has a directive");
+            for bound in [&mut counted.start, &mut counted.limit, &mut counted.step] {
+                *bound = edit::hold(function, block, bound.clone(), span);
+            }
+        }
+        block.push(stmt);
+    }
+}
+
+fn overwrites_its_bounds(stmt: &Stmt) -> bool {
+    let (bounds, whole) = (Footprint::of_head(stmt), Footprint::of(std::slice::from_ref(stmt)));
+    let mut writes = whole.references.iter().filter(|it| it.writes());
+    writes.any(|write| bounds.references.iter().any(|read| read.path.may_meet(&write.path)))
 }
 
 /// Makes each kernel of `cut` end at once if `condition` holds.
