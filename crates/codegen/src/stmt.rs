@@ -73,6 +73,9 @@ impl Printer<'_> {
             StmtKind::Fetch { var, address } => {
                 format!("gw_region_fetch(&region, &{0}, {1}, sizeof {0})", self.var(*var), self.expr(address))
             }
+            StmtKind::Prefetch { place, ahead } => {
+                format!("__builtin_prefetch((char *){} + {ahead})", self.expr(&place.clone().address()))
+            }
             StmtKind::Note { text } => format!("gw_note({}, {})", self.site(stmt.span), quoted(text)),
             StmtKind::Collective(collective) => self.collective(collective),
             StmtKind::Data(data) => return self.data(data, stmt.span),

@@ -73,6 +73,7 @@ macro_rules! children {
                     StmtKind::Declare { value, .. } | StmtKind::Return(value) => value.$iter().for_each(visit),
                     StmtKind::Allocate { count: expr, .. }
                     | StmtKind::Fetch { address: expr, .. }
+                    | StmtKind::Prefetch { place: expr, .. }
                     | StmtKind::If { condition: expr, .. }
                     | StmtKind::While { condition: expr, .. }
                     | StmtKind::Collective(Collective::Broadcast { is_source: expr, .. })

@@ -14,15 +14,20 @@ fn moves_with(reference: &Reference, var: VarId) -> bool {
 }
 
 fn takes_small_steps(reference: &Reference, counted: &Loop) -> bool {
+    small_step(reference, counted).is_some()
+}
+
+/// How many elements the reference moves when the loop's variable grows by one, if they are few.
+pub fn small_step(reference: &Reference, counted: &Loop) -> Option<i64> {
     let fastest = reference.path.subscripts().find(|at| at.extent.is_some());
     let mut moving = reference.path.subscripts().filter(|at| at.index.mentions(counted.var));
-    let (Some(at), None) = (moving.next(), moving.next()) else { return false };
+    let (Some(at), None) = (moving.next(), moving.next()) else { return None };
     // The first stride of a Fortran array is unknown if the array is an argument, but it is nearly always 1.
     let stride = at.stride.as_int().or((fastest == Some(at)).then_some(1));
     let slope = Polynomial::of(&at.index).along(counted).and_then(|(slope, _)| slope.as_constant());
-    let is_small =
-        |(slope, stride): (i64, i64)| (1..=LARGEST_SMALL_STEP).contains(&slope.saturating_mul(stride).saturating_abs());
-    !reference.path.root.mentions(counted.var) && slope.zip(stride).is_some_and(is_small)
+    let step = slope?.saturating_mul(stride?);
+    let is_small = (1..=LARGEST_SMALL_STEP).contains(&step.saturating_abs());
+    (is_small && !reference.path.root.mentions(counted.var)).then_some(step)
 }
 
 /// The references that go to the device's memory, not to an array that `body` declares.
@@ -60,6 +65,40 @@ pub fn inner_lead(outer: &Loop, body: &[Stmt], is_candidate: impl Fn(&Loop) -> b
         }
     }
     lead
+}
+
+/// Of the references that move with an inner loop and with `differing`: how many more coalesce along `outer` than do not.
+pub fn outer_lead(outer: &Loop, differing: &usage::Vars, is_candidate: impl Fn(&Loop) -> bool) -> i32 {
+    let moves = |it: &Reference| {
+        usage::mentions_any(it.place, differing)
+            && it.loops.iter().any(|inner| is_candidate(inner) && moves_with(it, inner.var))
+    };
+    let references = shared_references(&outer.body).into_iter().filter(moves);
+    references.map(|it| if takes_small_steps(&it, outer) { 1 } else { -1 }).sum()
+}
+
+/// Whether some memory is walked across by `along`, and in small steps by `across`, as in a transpose.
+pub fn is_crossed(across: &Loop, along: &Loop, body: &[Stmt]) -> bool {
+    shared_references(body)
+        .iter()
+        .any(|it| moves_with(it, along.var) && takes_small_steps(it, across) && !takes_small_steps(it, along))
+}
+
+/// Whether the loop finds some of its data through subscripts that it loads.
+pub fn gathers(counted: &Loop) -> bool {
+    let mut loaded = usage::Vars::new();
+    walk_stmts(&counted.body, &mut |stmt| match &stmt.kind {
+        StmtKind::Declare { value: Some(value), .. } | StmtKind::Assign { value, .. } if memory::loads(value) => {
+            loaded.append(&mut usage::varying(std::slice::from_ref(stmt)))
+        }
+        _ => {}
+    });
+    let following = usage::following(counted);
+    let is_loaded = |at: &Subscript| {
+        usage::mentions_any(&at.index, &following)
+            && (memory::loads(&at.index) || usage::mentions_any(&at.index, &loaded))
+    };
+    shared_references(&counted.body).iter().any(|it| it.path.subscripts().any(is_loaded))
 }
 
 /// A place that neighbouring iterations of `counted` find far apart, though no gather is involved.

@@ -140,8 +140,11 @@ impl Scheduler<'_, '_> {
 
     fn outline(&mut self, plan: Plan, processor: Processor, cells: &Cells) -> Block {
         let is_gpu = processor == Processor::Gpu;
-        let lowered =
-            if is_gpu { gpu::lower(&mut self.cx, plan.clone(), None) } else { cpu::lower(&mut self.cx, plan.clone()) };
+        let lowered = if is_gpu {
+            gpu::lower(&mut self.cx, plan.clone(), None)
+        } else {
+            cpu::lower(&mut self.cx, plan.clone(), self.options.multicore)
+        };
         report::remark_on_loops(&mut self.cx, &plan, &lowered.shape, is_gpu);
         outline::outline(self.cx.function, self.kernels, lowered, processor, &cells.unaliased, plan.span)
     }

@@ -2,29 +2,37 @@
 
 use gangway_ir::*;
 
+use crate::abreast::Abreast;
 use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
-use crate::{edit, memory, nests, simd, storage, usage};
+use crate::prefetch::Prefetching;
+use crate::{coalescing, edit, memory, nests, simd, storage, usage};
 
 /// In the units of [`cost`]. Less takes one thread a few microseconds, about as long as waking and joining the others.
 const LEAST_SHARED_COST: i64 = 48 << 10;
+/// The side of a tile: two lines of doubles, in as many rows as the cache has room for if they all fall into one set.
+const TILE: i64 = 16;
 
 struct Cpu<'c, 'a> {
     builder: Builder<'c, 'a>,
     /// For each gang loop, how many threads it can use, if the host knows that.
     useful_gangs: Vec<Option<Expr>>,
+    is_tuned: bool,
+    prefetching: Prefetching,
 }
 
-pub fn lower(cx: &mut Context, plan: Plan) -> Lowered {
+/// A kernel that is not `is_tuned` takes less time to compile.
+pub fn lower(cx: &mut Context, plan: Plan, is_tuned: bool) -> Lowered {
     let bounds = storage::size_bounds(&plan);
     let (builder, mut body) = Builder::new(cx, plan);
-    let mut cpu = Cpu { builder, useful_gangs: Vec::new() };
+    let prefetching = Prefetching { is_wanted: is_tuned, private: usage::arrays(&body), visits: Expr::i64(1) };
+    let mut cpu = Cpu { builder, useful_gangs: Vec::new(), is_tuned, prefetching };
     for reduction in cpu.builder.plan.reductions.clone() {
         cpu.finish_later(reduction, &mut body, Builtin::GangX.into());
     }
     let mut body = cpu.block(body);
-    let Cpu { mut builder, useful_gangs } = cpu;
+    let Cpu { mut builder, useful_gangs, .. } = cpu;
     body.splice(0..0, std::mem::take(&mut builder.prologue));
 
     update_own_arrays_plainly(&builder, &mut body);
@@ -115,6 +123,7 @@ impl Cpu<'_, '_> {
                 code.push(Loop { start: gang * chunk.clone(), step: gangs * chunk, ..chunks }.at(span));
             }
         }
+        self.prefetching.visits = Expr::i64(1);
         code
     }
 
@@ -122,6 +131,18 @@ impl Cpu<'_, '_> {
     fn stretch(&mut self, band: &Band, directive: LoopDirective, [first, end]: [Expr; 2], before: &mut Block) -> Block {
         let outer = band.loops.len() - 1;
         let (fastest, length) = (&band.loops[outer], band.trips[outer].clone());
+        let is_tiled = self.is_tuned
+            && outer > 0
+            && simd::is_straight(&band.body)
+            && directive.reductions.is_empty()
+            && simd::has_free_lanes(&Loop { body: band.body.clone(), ..fastest.clone() }, &directive)
+            && coalescing::is_crossed(&band.loops[outer - 1], fastest, &band.body);
+        let iterations = end.clone() - first.clone();
+        self.prefetching.visits = match simd::is_straight(&band.body) {
+            _ if is_tiled => Expr::i64(0),
+            true => edit::ceiling(iterations, length.clone()),
+            false => iterations,
+        };
         let row = |cpu: &mut Self, from: Expr, to: Expr| {
             let (start, limit) = (fastest.value_at(from), fastest.value_at(to - Expr::i64(1)));
             let mode = LoopMode::Directive(Box::new(directive));
@@ -136,11 +157,31 @@ impl Cpu<'_, '_> {
         let number = self.builder.add_var("", Type::I64);
         let mut body = band.variables(&mut self.builder, outer, number.clone(), before);
         let skipped = number.clone() * length.clone();
+        let rows = Loop::counting(edit::var_of(&number), edit::ceiling(end.clone(), length.clone()), Block::new());
+        let rows = Loop { start: first.clone() / length.clone(), ..rows };
+        let (from, to) = (first - skipped.clone(), (end - skipped).min(length.clone()));
+        if !is_tiled {
+            body.append(&mut row(self, from.max(Expr::i64(0)), to));
+            return vec![Loop { body, ..rows }.at(band.span)];
+        }
+        let [across, along] =
+            [outer - 1, outer].map(|at| self.builder.cx.words(&self.builder.cx.read(band.loops[at].var)));
+        self.builder
+            .cx
+            .diagnostics
+            .remark(band.span, format!("`{across}` and `{along}` run in tiles, since each walks through some memory"));
+        let [top, left] = [(); 2].map(|()| self.builder.add_var("", Type::I64));
+        let tiles = |corner: &Expr, start, end, inner: Loop| Loop {
+            start,
+            step: Expr::i64(TILE),
+            ..Loop::counting(edit::var_of(corner), end, vec![inner.at(band.span)])
+        };
+        let [bottom, right] = [&top, &left].map(|corner| corner.clone() + Expr::i64(TILE));
         let (from, to) =
-            ((first.clone() - skipped.clone()).max(Expr::i64(0)), (end.clone() - skipped).min(length.clone()));
-        body.append(&mut row(self, from, to));
-        let rows = Loop::counting(edit::var_of(&number), edit::ceiling(end, length.clone()), body);
-        vec![Loop { start: first / length, ..rows }.at(band.span)]
+            (self.builder.bind(&mut body, "", from.max(left.clone())), self.builder.bind(&mut body, "", to.min(right)));
+        body.push(Stmt::when(Expr::binary(BinaryOp::Lt, from.clone(), to.clone()), row(self, from, to), band.span));
+        let tile = Loop { start: top.clone(), limit: bottom.min(rows.limit.clone()), body, ..rows.clone() };
+        vec![tiles(&top, rows.start, rows.limit, tiles(&left, Expr::i64(0), length, tile)).at(band.span)]
     }
 
     /// A parallel loop that one thread runs.
@@ -157,10 +198,15 @@ impl Cpu<'_, '_> {
             directive.depth = rectangle;
         }
         if simd::suits(&counted, &directive) {
-            return simd::lower(&mut self.builder, counted, *directive, span);
+            return simd::lower(&mut self.builder, counted, *directive, &self.prefetching, span);
+        }
+        if self.is_tuned
+            && let Some(abreast) = Abreast::choose(&self.builder, &counted, &directive)
+        {
+            return abreast.lower(&mut self.builder, counted, span);
         }
         counted.body = self.block(counted.body);
-        vec![counted.at(span)]
+        self.prefetching.between_strips(&mut self.builder, counted, span)
     }
 }
 

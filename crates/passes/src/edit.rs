@@ -70,7 +70,7 @@ pub fn product(factors: impl IntoIterator<Item = Expr>) -> Expr {
 }
 
 pub fn is_among_first(index: Expr, count: Expr) -> Expr {
-    index.clone().compare(BinaryOp::Ge, 0).and(Expr::binary(BinaryOp::Lt, index, count))
+    Expr::binary(BinaryOp::Lt, index.cast(Type::U64), count.max(Expr::i64(0)).cast(Type::U64))
 }
 
 pub fn is_null(pointer: Expr) -> Expr {

@@ -10,9 +10,9 @@ use gangway_ir::*;
 use crate::band::Band;
 use crate::builder::Builder;
 use crate::early_loads::far_loads;
-use crate::edit;
 use crate::memory::Footprint;
 use crate::usage::{self, Vars};
+use crate::{edit, together};
 
 /// How many iterations go together, for bodies with at most so many loads that differ between them.
 const TOGETHER: [(i64, usize); 2] = [(4, 10), (2, 20)];
@@ -113,33 +113,12 @@ fn can_interleave(stmt: &Stmt) -> bool {
     }
 }
 
-/// The variables whose values may differ between iterations that differ in `index` alone.
 fn differing(body: &[Stmt], index: VarId) -> Vars {
-    let mut vars = &usage::arrays(body) | &Vars::from([index]);
-    walk_stmts(body, &mut |stmt| vars.extend(stmt.assigned_var().filter(|_| edit::as_loop(stmt).is_none())));
-    mark_differing(body, &mut vars);
-    vars
+    together::differing(body, index, is_common)
 }
 
-fn mark_differing(block: &[Stmt], vars: &mut Vars) {
-    for stmt in block {
-        if is_common(stmt, vars) {
-            stmt.blocks().for_each(|inner| mark_differing(inner, vars));
-        } else {
-            vars.append(&mut usage::declared(std::slice::from_ref(stmt)));
-        }
-    }
-}
-
-/// Whether one such statement serves all the iterations, with their copies inside it.
 fn is_common(stmt: &Stmt, differing: &Vars) -> bool {
-    let mut is_same = match &stmt.kind {
-        StmtKind::Declare { var, value } => value.is_some() && !differing.contains(var),
-        StmtKind::Assign { .. } | StmtKind::Allocate { .. } => false,
-        _ => true,
-    };
-    stmt.for_each_expr(&mut |expr| is_same &= !usage::mentions_any(expr, differing));
-    is_same
+    !matches!(stmt.kind, StmtKind::Assign { .. } | StmtKind::Allocate { .. }) && together::is_uniform(stmt, differing)
 }
 
 /// Calls `visit` on the statements that each iteration needs a copy of.

@@ -2,6 +2,7 @@
 //!
 //! This file takes the functions of a module through the passes, and `construct` does the same for one construct.
 
+mod abreast;
 mod accumulate;
 mod band;
 mod builder;
@@ -36,6 +37,7 @@ mod memory;
 mod nests;
 mod outline;
 mod polynomial;
+mod prefetch;
 mod privatize;
 mod range;
 mod report;
@@ -50,6 +52,7 @@ mod split;
 mod spread;
 mod storage;
 mod tallies;
+mod together;
 mod tuning;
 mod unroll;
 mod unset;
@@ -68,6 +71,8 @@ use crate::outline::Kernels;
 pub struct Options {
     /// Whether to make GPU kernels besides the CPU's.
     pub gpu: bool,
+    /// Whether the CPU's kernels are meant for speed, and are no mere fallback.
+    pub multicore: bool,
 }
 
 /// Takes a module from [`Stage::Lowered`] to [`Stage::Scheduled`], unless it reports an error.

@@ -4,11 +4,12 @@ use gangway_ir::*;
 
 use crate::builder::Builder;
 use crate::memory::{self, Footprint};
+use crate::prefetch::Prefetching;
 use crate::{coalescing, edit, nests, roots, usage};
 
 /// Two vectors of doubles on the widest machines, so that one addition need not wait for the last.
 const LANES: i64 = 16;
-/// For the end of a row: one vector of doubles on most machines.
+/// For the end of a row, and for rows that gather, which are often short: one vector of doubles on most machines.
 const FEW_LANES: i64 = 4;
 
 /// Whether [`lower`] takes the band that starts at `head`.
@@ -22,12 +23,19 @@ fn innermost<'a>(head: &'a Loop, directive: &LoopDirective) -> &'a Loop {
 }
 
 /// The lanes run along the band's innermost loop. The lanes' parts of a reduction last through the loops around it.
-pub fn lower(builder: &mut Builder, mut head: Loop, directive: LoopDirective, span: Span) -> Block {
+pub fn lower(
+    builder: &mut Builder,
+    mut head: Loop,
+    directive: LoopDirective,
+    prefetching: &Prefetching,
+    span: Span,
+) -> Block {
+    let widths = if coalescing::gathers(innermost(&head, &directive)) { &[FEW_LANES][..] } else { &[LANES, FEW_LANES] };
     let (mut before, mut after, mut parts) = (Block::new(), Block::new(), Vec::new());
     // Short rows would not repay starting and joining the lanes.
     let row = innermost(&head, &directive).trips();
     let is_known = directive.depth == 1 || memory::is_fixed(&row, &usage::varying(&[head.clone().at(span)]));
-    let uses_lanes = match is_known && !directive.reductions.is_empty() {
+    let uses_lanes = match is_known && !directive.reductions.is_empty() && widths[0] == LANES {
         true => builder.bind(&mut before, "", roots::without_traps(row).compare(BinaryOp::Ge, LANES)),
         false => Expr::bool(true),
     };
@@ -37,9 +45,9 @@ pub fn lower(builder: &mut Builder, mut head: Loop, directive: LoopDirective, sp
         let lanes = builder.add_var("", whole.ty.clone().pointer_to());
         let cell = |lane: Expr| edit::element(&lanes, lane, span);
         before.append(&mut start);
-        before.push(Stmt::allocate(edit::var_of(&lanes), Expr::i64(LANES), span));
+        before.push(Stmt::allocate(edit::var_of(&lanes), Expr::i64(widths[0]), span));
         let mut for_lanes = |each: &dyn Fn(Expr) -> Stmt| {
-            let all = edit::repeat(builder.cx.function, Expr::i64(LANES), span, |_, lane| vec![each(cell(lane))]);
+            let all = edit::repeat(builder.cx.function, Expr::i64(widths[0]), span, |_, lane| vec![each(cell(lane))]);
             Stmt::when(uses_lanes.clone(), vec![all], span)
         };
         before.push(for_lanes(&|cell| Stmt::assign(cell, op.identity(&whole.ty), span)));
@@ -47,7 +55,17 @@ pub fn lower(builder: &mut Builder, mut head: Loop, directive: LoopDirective, sp
         after.append(&mut builder.complete(&accumulator, None));
         parts.push(Parts { whole, lanes });
     }
-    [before, nest(builder, head, directive.depth, &parts, span), after].concat()
+    let rows = Rows { parts, widths, prefetching, span };
+    [before, nest(builder, head, directive.depth, &rows), after].concat()
+}
+
+/// How to run the innermost loop of a band.
+struct Rows<'a> {
+    parts: Vec<Parts>,
+    /// If it has reductions: the lanes for most of a row, and then for what is left.
+    widths: &'a [i64],
+    prefetching: &'a Prefetching,
+    span: Span,
 }
 
 /// Of one reduction.
@@ -58,13 +76,14 @@ struct Parts {
     lanes: Expr,
 }
 
-fn nest(builder: &mut Builder, mut counted: Loop, depth: u32, parts: &[Parts], span: Span) -> Block {
+fn nest(builder: &mut Builder, mut counted: Loop, depth: u32, rows: &Rows) -> Block {
+    let span = rows.span;
     counted.mode = LoopMode::Plain;
     if depth > 1 {
         let Some(StmtKind::Loop(inner)) = counted.body.pop().map(|stmt| stmt.kind) else {
             unreachable!("a band is a tight nest")
         };
-        counted.body.append(&mut nest(builder, *inner, depth - 1, parts, span));
+        counted.body.append(&mut nest(builder, *inner, depth - 1, rows));
         return vec![counted.at(span)];
     }
     let mut bounds = Block::new();
@@ -72,15 +91,15 @@ fn nest(builder: &mut Builder, mut counted: Loop, depth: u32, parts: &[Parts], s
     counted.limit = builder.bind(&mut bounds, "", counted.limit);
     let is_entered = counted.trips().compare(BinaryOp::Gt, 0);
     let mut code = load_rows(builder, &mut counted);
-    if parts.is_empty() {
-        code.push(Loop { mode: LoopMode::Simd, ..counted }.at(span));
+    if rows.parts.is_empty() {
+        code.append(&mut rows.prefetching.between_strips(builder, Loop { mode: LoopMode::Simd, ..counted }, span));
     } else {
-        let is_long = counted.trips().compare(BinaryOp::Ge, LANES);
+        let is_long = counted.trips().compare(BinaryOp::Ge, rows.widths[0]);
         let is_long = builder.bind(&mut code, "", is_long);
-        for width in [LANES, FEW_LANES] {
+        for &width in rows.widths {
             let strips = Expr::select(is_long.clone(), counted.trips() / Expr::i64(width), Expr::i64(0));
             let strips = builder.bind(&mut code, "", strips);
-            code.push(in_strips(builder, &counted, strips.clone(), width, parts, span));
+            code.push(in_strips(builder, &counted, strips.clone(), width, rows));
             counted.start = builder.bind(&mut code, "", counted.value_at(strips * Expr::i64(width)));
         }
         code.push(counted.at(span));
@@ -113,12 +132,12 @@ fn load_rows(builder: &mut Builder, counted: &mut Loop) -> Block {
 ///
 /// OpenMP's own clause would let the width of the machine's vectors change a sum. GCC 12 also miscompiles it when
 /// it finds that the loop adds nothing.
-fn in_strips(builder: &mut Builder, counted: &Loop, strips: Expr, width: i64, parts: &[Parts], span: Span) -> Stmt {
-    let ty = counted.start.ty.clone();
+fn in_strips(builder: &mut Builder, counted: &Loop, strips: Expr, width: i64, rows: &Rows) -> Stmt {
+    let (ty, span) = (counted.start.ty.clone(), rows.span);
     let (lane, index) = (builder.add_var("", Type::I32), edit::twin(builder.cx.function, counted.var));
     let mut body = edit::fresh_copy(builder.cx.function, &counted.body);
     edit::rename_one(&mut body, counted.var, index);
-    for Parts { whole, lanes } in parts {
+    for Parts { whole, lanes } in &rows.parts {
         // An update under a condition is then a blend, and no masked store.
         let (part, cell) = (builder.add_var("", whole.ty.clone()), edit::element(lanes, lane.clone(), span));
         edit::replace(&mut body, whole, &part);
@@ -128,6 +147,9 @@ fn in_strips(builder: &mut Builder, counted: &Loop, strips: Expr, width: i64, pa
     builder.stride(Expr::i64(0), strips, Expr::i64(1), |builder, strip| {
         let mut code = Block::new();
         let first = builder.bind(&mut code, "", counted.value_at(strip * Expr::i64(width)));
+        if width == rows.widths[0] {
+            code.append(&mut rows.prefetching.requests(builder, counted, &first, width, span));
+        }
         let value = first + lane.clone().cast(ty.clone()) * counted.step.clone().cast(ty);
         body.insert(0, Stmt::declare(index, Some(value), span));
         let [start, limit] = [0, width].map(|bound| Expr::int(bound, Type::I32));
@@ -156,16 +178,20 @@ fn can_run_in_step(counted: &Loop, directive: &LoopDirective) -> bool {
     let is_simple = |it: &Reduction| {
         it.count.is_none() && it.op != ReductionOp::Last && (it.place.ty.is_int() || it.place.ty.is_float())
     };
-    let reduced: usage::Vars = directive.reductions.iter().filter_map(|it| it.place.as_var()).collect();
     // A sum that no one asked to have in parallel keeps its order.
     let may_reorder = !directive.is_implied || !directive.levels.is_empty() || directive.reductions.is_empty();
-    let is_one_gangs = directive.levels == [Level::Gang];
     may_reorder
-        && !is_one_gangs
-        && counted.step.as_int().is_some()
         && directive.reductions.iter().all(is_simple)
-        && usage::assigned_outer(&counted.body).is_subset(&reduced)
+        && has_free_lanes(counted, directive)
         && is_straight(&counted.body)
+}
+
+/// Whether the iterations pass nothing to each other but their reductions. Those of a gang loop may, within a gang.
+pub fn has_free_lanes(counted: &Loop, directive: &LoopDirective) -> bool {
+    let reduced: usage::Vars = directive.reductions.iter().filter_map(|it| it.place.as_var()).collect();
+    directive.levels != [Level::Gang]
+        && counted.step.as_int().is_some()
+        && usage::assigned_outer(&counted.body).is_subset(&reduced)
 }
 
 /// Whether the block has only assignments and branches.

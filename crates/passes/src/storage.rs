@@ -209,7 +209,8 @@ impl Layout {
                 }
             }
         });
-        interleave(body, &interleaved);
+        // The same element of neighbouring threads' copies lies side by side, so that their accesses coalesce.
+        spread_elements(body, &interleaved, &(Expr::from(Builtin::GangsX) * thread_in(Some(Team::Gang)).1));
     }
 
     /// Which of the launch's copies belongs to the running thread.
@@ -240,14 +241,13 @@ impl Layout {
     }
 }
 
-/// Puts the same element of neighbouring threads' copies side by side, so that their accesses coalesce.
-fn interleave(body: &mut Block, arrays: &Vars) {
-    let threads = Expr::from(Builtin::GangsX) * thread_in(Some(Team::Gang)).1;
+/// Puts the arrays' elements `distance` apart, which leaves room for other copies between them.
+pub fn spread_elements(body: &mut Block, arrays: &Vars, distance: &Expr) {
     rewrite_exprs(body, &mut |node| {
         if let ExprKind::Access(access) = &mut node.kind
             && access.base.as_var().is_some_and(|base| arrays.contains(&base))
         {
-            access.subscripts.iter_mut().for_each(|at| at.stride = at.stride.clone() * threads.clone());
+            access.subscripts.iter_mut().for_each(|at| at.stride = at.stride.clone() * distance.clone());
         }
     });
 }

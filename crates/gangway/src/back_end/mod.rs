@@ -34,7 +34,8 @@ impl<'a> BackEnd<'a> {
         self.keep("lowered.ir", || module.to_string())?;
         self.verify(module, Stage::Lowered)?;
         let gpu = [Target::Gpu, Target::Emu].into_iter().any(|target| self.options.targets.contains(target));
-        gangway_passes::schedule(module, &gangway_passes::Options { gpu }, diagnostics);
+        let multicore = self.options.targets.contains(Target::Multicore);
+        gangway_passes::schedule(module, &gangway_passes::Options { gpu, multicore }, diagnostics);
         self.keep("scheduled.ir", || module.to_string())
     }
 

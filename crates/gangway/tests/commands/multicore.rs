@@ -1,4 +1,4 @@
-//! How many of the CPU's threads a loop gets.
+//! How loops are run on the CPU's threads.
 
 use crate::project::Project;
 
@@ -28,5 +28,41 @@ fn only_little_work_stays_on_one_thread() {
         for (line, gangs) in [6, 8, 10].into_iter().zip(gangs) {
             run.succeeds().says(&format!("loops.c:{line} device=multicore gangs={gangs} "));
         }
+    }
+}
+
+const NESTS: &str = "\
+void product(int n, double *a, double *b, double *c) {
+#pragma acc parallel loop collapse(2) present(a, b, c)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+#pragma acc loop reduction(+: sum)
+      for (int k = 0; k < n; k++) sum += a[i * n + k] * b[ROW_OR_COLUMN];
+      c[i * n + j] = sum;
+    }
+}
+void copy(int n, double *a, double *b) {
+#pragma acc parallel loop collapse(2) present(a, b)
+  for (int k = 0; k < n; k++)
+    for (int j = 0; j < n; j++) a[j * n + k] = b[ROW_OR_COLUMN];
+}
+";
+
+#[test]
+fn nests_are_reordered_only_if_they_stride_through_memory() {
+    let project = Project::new(&[("nests.c", NESTS)]);
+    let across = project.run("gwcc -c -acc=multicore -Minfo -DROW_OR_COLUMN=k*n+j nests.c");
+    across.succeeds().says("nests.c:3: SIMD lanes run along `j`").says("nests.c:13: `j` and `k` run in tiles");
+    let along = project.run("gwcc -c -acc=multicore -Minfo -DROW_OR_COLUMN=j*n+k nests.c");
+    along.succeeds().never_says("SIMD lanes").never_says("tiles");
+}
+
+#[test]
+fn only_kernels_for_multicore_prefetch() {
+    let project = Project::new(&[("loops.c", LOOPS)]);
+    for (target, prefetches) in [("multicore", true), ("host", false)] {
+        project.run(&format!("gwcc -c -acc={target} -gpu=keep loops.c")).succeeds();
+        assert_eq!(project.read("loops.gw.host.c").contains("__builtin_prefetch"), prefetches);
     }
 }

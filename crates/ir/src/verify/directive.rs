@@ -138,7 +138,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn in_scheduled_device_code(&self) -> Check<'a> {
+    pub(super) fn in_scheduled_device_code(&self) -> Check<'a> {
         self.at_stage(Stage::Scheduled)?;
         self.in_context(Context::Device)
     }

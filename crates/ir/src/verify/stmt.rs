@@ -41,6 +41,10 @@ impl<'a> Checker<'a> {
                 self.in_context(Context::Region)?;
                 self.typed(address, &self.assignable(*var)?.clone().pointer_to())
             }
+            StmtKind::Prefetch { place, .. } => {
+                self.in_scheduled_device_code()?;
+                self.typed(place, &place.ty)
+            }
             StmtKind::Note { .. } => self.in_context(Context::Region),
             StmtKind::Compute(compute) => self.compute(compute),
             StmtKind::Threaded(threaded) => self.threaded(threaded),

@@ -1,0 +1,110 @@
+//! Has a CPU thread ask early for the memory that its loop walks through.
+//!
+//! The CPU's own prefetching stops at each page, and falls behind when rows of uneven length upset its branches.
+
+use gangway_ir::*;
+
+use crate::builder::Builder;
+use crate::memory::{self, Footprint, Reference};
+use crate::usage::{self, Vars};
+use crate::{coalescing, edit, polynomial::Polynomial};
+
+const LINE_BYTES: i64 = 64;
+/// About what one core reads while memory answers.
+const AHEAD_BYTES: i64 = 2048;
+/// A loop with more is busy enough, and its requests would only wait for each other.
+const MOST_STREAMS: usize = 8;
+/// With more iterations between requests, they come in bursts that stall the core.
+const STRIP: i64 = 32;
+/// The data of fewer fits a core's own cache.
+const CACHED_ITERATIONS: i64 = 64 << 10;
+
+/// An array that a loop passes through in small steps.
+struct Stream<'a> {
+    place: &'a Expr,
+    /// For each iteration. Negative if it goes backwards.
+    bytes: i64,
+}
+
+/// For one kernel.
+pub struct Prefetching {
+    pub is_wanted: bool,
+    /// The kernel's own arrays, which lie in the cache.
+    pub private: Vars,
+    /// About how often one thread comes to the loop at hand.
+    pub visits: Expr,
+}
+
+impl Prefetching {
+    /// The requests that keep up with so many iterations, of which the first has the variable at `first`.
+    pub fn requests(&self, builder: &Builder, counted: &Loop, first: &Expr, iterations: i64, span: Span) -> Block {
+        let mut code = Block::new();
+        for Stream { place, bytes } in self.streams(builder, counted) {
+            let place = edit::substituted(place, |var| (var == counted.var).then(|| first.clone()));
+            for line in (0..bytes.abs() * iterations).step_by(LINE_BYTES as usize) {
+                let ahead = bytes.signum() * (AHEAD_BYTES + line);
+                code.push(edit::stmt(StmtKind::Prefetch { place: place.clone(), ahead }, span));
+            }
+        }
+        code
+    }
+
+    /// Runs the loop in strips with requests between them, or in one if there is little data.
+    pub fn between_strips(&self, builder: &mut Builder, mut counted: Loop, span: Span) -> Block {
+        let is_large = |trips: Expr| {
+            let is_long = trips.clone().compare(BinaryOp::Ge, STRIP / 2);
+            is_long.and((self.visits.clone() * trips).compare(BinaryOp::Ge, CACHED_ITERATIONS))
+        };
+        if is_large(counted.trips()).as_int() == Some(0) || self.streams(builder, &counted).is_empty() {
+            return vec![counted.at(span)];
+        }
+        let mut code = Block::new();
+        let trips = builder.bind(&mut code, "", counted.trips());
+        counted.start = builder.bind(&mut code, "", counted.start);
+        let is_large = builder.bind(&mut code, "", is_large(trips.clone()));
+        let width = Expr::select(is_large.clone(), Expr::i64(STRIP), trips.clone().max(Expr::i64(1)));
+        let width = builder.bind(&mut code, "", width);
+        code.push(builder.stride(Expr::i64(0), trips.clone(), width.clone(), |builder, done| {
+            let mut code = Block::new();
+            let start = builder.bind(&mut code, "", counted.value_at(done.clone()));
+            let limit = builder.bind(&mut code, "", counted.value_at((done + width).min(trips) - Expr::i64(1)));
+            code.push(Stmt::when(is_large, self.requests(builder, &counted, &start, STRIP, span), span));
+            code.push(Loop { start, limit, is_inclusive: true, ..counted }.at(span));
+            code
+        }));
+        code
+    }
+
+    fn streams<'a>(&self, builder: &Builder, counted: &'a Loop) -> Vec<Stream<'a>> {
+        let is_innermost = !any_stmt(&counted.body, |stmt| edit::as_loop(stmt).is_some());
+        let suits = self.is_wanted && is_innermost && !usage::has_jumps(&counted.body);
+        let Some(step) = counted.step.as_int().filter(|step| suits && step.abs() == 1) else { return Vec::new() };
+        let varying = usage::varying(&counted.body);
+        // Its address is worked out before the iteration, so that must be safe and mean the same there.
+        let is_plain = |it: &&Reference| {
+            it.guards.is_empty()
+                && memory::is_fixed(&it.place.clone().address(), &varying)
+                && it.root_var().is_none_or(|root| !self.private.contains(&root))
+        };
+        let footprint = Footprint::of(&counted.body);
+        let mut found: Vec<(&Reference, i64)> = Vec::new();
+        for reference in footprint.references.iter().filter(is_plain) {
+            let is_new = !found.iter().any(|(known, _)| are_neighbours(known, reference, counted.var));
+            let slope = coalescing::small_step(reference, counted).filter(|_| is_new);
+            let size = reference.place.ty.bytes(builder.cx.records) as i64;
+            found.extend(slope.map(|slope| (reference, slope * step * size)));
+        }
+        let are_few = found.len() <= MOST_STREAMS;
+        found.retain(|(_, bytes)| are_few && (1..=LINE_BYTES).contains(&bytes.abs()));
+        found.into_iter().map(|(it, bytes)| Stream { place: it.place, bytes }).collect()
+    }
+}
+
+/// Whether they lie a few elements apart along one row, so that one finds what the other fetched.
+fn are_neighbours(one: &Reference, other: &Reference, var: VarId) -> bool {
+    let is_near = |(one, other): (&Subscript, &Subscript)| {
+        let distance = (Polynomial::of(&one.index) - Polynomial::of(&other.index)).as_constant();
+        distance.is_some_and(|it| it == 0 || one.index.mentions(var) || one.stride.as_int() == Some(1))
+    };
+    one.path.root == other.path.root && one.path.subscripts().zip(other.path.subscripts()).all(is_near)
+}
