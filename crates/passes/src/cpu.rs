@@ -138,10 +138,10 @@ impl Cpu<'_, '_> {
             && simd::has_free_lanes(&Loop { body: band.body.clone(), ..fastest.clone() }, &directive)
             && coalescing::is_crossed(&band.loops[outer - 1], fastest, &band.body);
         let iterations = end.clone() - first.clone();
-        self.prefetching.visits = match simd::is_straight(&band.body) {
+        self.prefetching.visits = match any_stmt(&band.body, |stmt| edit::as_loop(stmt).is_some()) {
             _ if is_tiled => Expr::i64(0),
-            true => edit::ceiling(iterations, length.clone()),
-            false => iterations,
+            true => iterations,
+            false => edit::ceiling(iterations, length.clone()),
         };
         let row = |cpu: &mut Self, from: Expr, to: Expr| {
             let (start, limit) = (fastest.value_at(from), fastest.value_at(to - Expr::i64(1)));

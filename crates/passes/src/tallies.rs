@@ -220,14 +220,20 @@ fn tally_array(
 ) -> (Block, Stmt) {
     let own = edit::twin(cx.function, root);
     let (array, totals) = (cx.read(root), cx.read(own));
-    edit::expand(&mut head.body, &mut |stmt| {
-        let StmtKind::Atomic { place: Expr { kind: ExprKind::Access(access), .. }, old, value } = &stmt.kind else {
+    edit::expand(&mut head.body, &mut |mut stmt| {
+        let StmtKind::Atomic { place: Expr { kind: ExprKind::Access(access), .. }, old, value } = &mut stmt.kind else {
             return vec![stmt];
         };
         if access.base != array {
             return vec![stmt];
         }
         let (mut code, span) = (Block::new(), stmt.span);
+        // Outside the branch, its loads can be fetched ahead.
+        if let Some(Expr { kind: ExprKind::Binary(_, parts), .. }) = value {
+            for addend in parts.iter_mut().filter(|it| !it.mentions(*old)) {
+                *addend = edit::bind(cx.function, &mut code, "", addend.clone(), span);
+            }
+        }
         let at = edit::bind(cx.function, &mut code, "", access.offset() - first.clone(), span);
         let is_inside = edit::is_among_first(at.clone(), count.clone());
         let update = StmtKind::Atomic { place: edit::element(&totals, at, span), old: *old, value: value.clone() };
