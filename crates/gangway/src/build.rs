@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{self, Console, Error, Result};
 use crate::gcc::Gcc;
 use crate::interrupt::Scratch;
 use crate::language::Input;
-use crate::options::{Argument, Goal, Options, Role};
+use crate::options::{Argument, Goal, Options, Remarks, Role};
+use crate::relay::{self, Baton};
 use crate::{Language, compile, cuda_libraries, guard, installation, link, response_file};
 
 /// OpenACC 3.3.
@@ -102,8 +104,8 @@ impl Session {
         }
         let suffix = if *goal == Goal::Assemble { "s" } else { "o" };
         let flags = || arguments.iter().filter(|argument| matches!(argument, Argument::Flag(_))).cloned();
-        self.keep_going(self.options.inputs(), |input| match input.kind(self.driver) {
-            Some(_) => self.compile(input, &output.clone().unwrap_or_else(|| input.sibling_name(suffix))),
+        keep_going(self.options.inputs(), |input, baton| match input.kind(self.driver) {
+            Some(_) => self.compile(input, &output.clone().unwrap_or_else(|| input.sibling_name(suffix)), baton),
             None => self.hand_to_gcc(&flags().chain([Argument::Input(input.clone())]).collect::<Vec<_>>()),
         })
     }
@@ -112,13 +114,13 @@ impl Session {
     fn compile_and_link(&self) -> Result<()> {
         let scratch = Scratch::new()?;
         let mut arguments = self.options.arguments.clone();
-        self.keep_going(arguments.iter_mut().enumerate(), |(index, argument)| match argument {
+        keep_going(arguments.iter_mut().enumerate(), |(index, argument), baton| match argument {
             Argument::Input(input) if input.kind(self.driver).is_some() => {
                 let mut name = OsString::from(format!("{index}-"));
                 name.push(input.sibling_name("o"));
                 let object = Input { path: scratch.path().join(name), forced: None };
                 let source = std::mem::replace(input, object);
-                self.compile(&source, &input.path)
+                self.compile(&source, &input.path, baton)
             }
             _ => Ok(()),
         })?;
@@ -126,25 +128,31 @@ impl Session {
         self.hand_to_gcc(&arguments)
     }
 
-    fn compile(&self, source: &Input, output: &Path) -> Result<()> {
+    fn compile(&self, source: &Input, output: &Path, baton: Baton) -> Result<()> {
         let named_output = self.options.output.as_deref().unwrap_or(output);
         if is_same_file(&source.path, named_output) {
             return Err(Error::Message(format!("the output would overwrite the source {}", source.path.display())));
         }
-        guard::guarded(&source.path, || compile::compile(self, source, output))
+        let mut baton = Some(baton);
+        let early = baton.take_if(|_| self.may_finish_late(source));
+        guard::guarded(&source.path, || compile::compile(self, source, output, early))
     }
 
-    /// As GCC does, tells of the mistakes in every file before it stops.
-    fn keep_going<T>(&self, jobs: impl Iterator<Item = T>, mut run: impl FnMut(T) -> Result<()>) -> Result<()> {
-        let mut result = Ok(());
-        for job in jobs {
-            match run(job) {
-                Err(Error::Reported) => result = Err(Error::Reported),
-                other => other?,
-            }
-        }
-        result
+    /// Not if its report would run into the next one's, or if another source has outputs of the same name.
+    fn may_finish_late(&self, source: &Input) -> bool {
+        let namesakes = self.options.inputs().filter(|other| other.path.file_stem() == source.path.file_stem());
+        self.options.remarks == Remarks::Off && namesakes.count() == 1
     }
+}
+
+/// As GCC does, tells of the mistakes in every file before it stops.
+fn keep_going<T: Send>(jobs: impl Iterator<Item = T>, run: impl Fn(T, Baton) -> Result<()> + Sync) -> Result<()> {
+    let has_stopped = AtomicBool::new(false);
+    let outcomes = relay::run(jobs, |job, baton| match has_stopped.load(Ordering::Relaxed) {
+        true => Ok(()),
+        false => run(job, baton).inspect_err(|error| _ = has_stopped.fetch_or(!error.is_reported(), Ordering::Relaxed)),
+    });
+    outcomes.into_iter().filter_map(Result::err).min_by_key(Error::is_reported).map_or(Ok(()), Err)
 }
 
 /// Lets GCC find Gangway's `openacc.h` and `openacc` module before its own.

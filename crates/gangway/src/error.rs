@@ -38,6 +38,10 @@ impl Error {
         if matches!(self, Self::Internal { .. }) { 70 } else { 1 }
     }
 
+    pub fn is_reported(&self) -> bool {
+        matches!(self, Self::Reported)
+    }
+
     pub fn internal(file: &Path, detail: impl ToString) -> Self {
         Self::Internal { file: file.to_owned(), detail: detail.to_string() }
     }
@@ -69,7 +73,7 @@ impl Console {
     }
 
     pub fn error(self, error: &Error) {
-        if !matches!(error, Error::Reported) {
+        if !error.is_reported() {
             self.relay(format!("{}: error: {error}\n", self.command));
         }
     }

@@ -39,8 +39,8 @@ pub fn in_parallel<I: Send, T: Send>(jobs: impl IntoIterator<Item = I>, run: imp
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || std::iter::from_fn(next).map(|(index, job)| (index, run(job))).collect::<Vec<_>>();
     let results: BTreeMap<usize, T> = thread::scope(|scope| {
-        let threads: Vec<_> = (0..threads).map(|_| spawn(scope, work)).collect();
-        threads.into_iter().flat_map(finish).collect()
+        let others: Vec<_> = (1..threads).map(|_| spawn(scope, work)).collect();
+        work().into_iter().chain(others.into_iter().flat_map(finish)).collect()
     });
     results.into_values().collect()
 }

@@ -19,6 +19,7 @@ mod language;
 mod link;
 mod options;
 mod profile;
+mod relay;
 mod response_file;
 mod run;
 

@@ -21,6 +21,7 @@ use crate::gcc::Gcc;
 use crate::language::{Input, SourceKind};
 use crate::link::carried::{self, Carried};
 use crate::options::{Goal, Options, Role};
+use crate::relay::Baton;
 use crate::{Language, guard, interrupt};
 
 const PAST_THE_LIMITS: [&str; 4] =
@@ -39,7 +40,8 @@ struct Job<'a> {
     back_end: BackEnd<'a>,
 }
 
-pub fn compile(session: &Session, input: &Input, output: &Path) -> Result<()> {
+/// Drops the `baton` once the modules are written, and all messages about the source are out.
+pub fn compile(session: &Session, input: &Input, output: &Path, baton: Option<Baton>) -> Result<()> {
     let job = Job::new(session, input, output)?;
     let source = job.preprocess()?;
     let unit = job.unit(&source.text);
@@ -69,6 +71,7 @@ pub fn compile(session: &Session, input: &Input, output: &Path) -> Result<()> {
         let generated = needs_runtime.then(|| guard::spawn(scope, || job.back_end.compile(&scheduled, &unit)));
         let carrier = job.compile_host(&source, host_source, &host).and_then(|()| job.carry(lowered, &unit, &host));
         let added = carrier.and_then(|carrier| Ok(carrier.into_iter().chain(job.redirect_allocations(&host)?)));
+        drop(baton);
         let generated = generated.map_or(Ok(vec![]), guard::finish);
         Ok([host.clone()].into_iter().chain(added?).chain(generated?).collect::<Vec<_>>())
     })?;

@@ -162,6 +162,10 @@ pub(super) fn set_openmp(options: &mut Options, list: &OsStr) -> Result<(), Stri
 
 /// GCC gets only `disable`, since it must offload nothing itself. [`settle`] looks at the value.
 pub(super) fn set_gcc_offload(options: &mut Options, value: &OsStr) -> Result<(), String> {
+    let text = value.to_string_lossy();
+    if let Some(flags) = text.strip_prefix('-').or(text.split_once("=-").map(|(_, flags)| flags)) {
+        options.ignore(&format!("-foffload=-{flags}"));
+    }
     let words = vec!["-foffload=disable".into()];
     let flag = Flag { name: "-foffload=", value: value.into(), words, role: Role::General };
     options.arguments.push(Argument::Flag(flag));

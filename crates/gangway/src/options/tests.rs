@@ -101,6 +101,9 @@ fn vendor_flags_become_those_of_gcc() {
         words("-fast -r8 -tp zen3 -Ktrap=fp -Mpreprocess -mp -Mlarge_arrays", &[Role::General]),
         "-O3 -fdefault-real-8 -fdefault-double-8 -march=znver3 -ffpe-trap=invalid,zero,overflow -cpp -fopenmp"
     );
+    for (flag, count) in [("-foffload=nvptx-none", 0), ("-foffload=nvptx-none=-O1", 1), ("-foffload=-lm", 1)] {
+        assert_eq!(parse(flag).unwrap().warnings.len(), count, "{flag}");
+    }
     assert_eq!(parse("-Mfprelaxed -Mfprelaxed").unwrap().warnings.len(), 1);
 }
 

@@ -50,6 +50,15 @@ fn fortran_sources_are_compiled_in_order_and_apart() {
 }
 
 #[test]
+fn of_two_sources_with_one_name_the_last_gives_the_object() {
+    let quick = "#include <stdio.h>\nint main(void) { puts(\"last\"); }";
+    let project = Project::new(&[("slow/sum.c", SUM_C), ("quick/sum.c", quick)]);
+    project.run("gwcc -acc=emu,gpu -c slow/sum.c quick/sum.c").succeeds_quietly();
+    project.run("gwcc sum.o").succeeds_quietly();
+    project.run("./a.out").prints("last\n");
+}
+
+#[test]
 fn shared_libraries_and_cxx_share_one_runtime() {
     let double =
         "void twice(int *a) {\n#pragma acc parallel loop present(a[0:4])\nfor (int i = 0; i < 4; i++) a[i] *= 2;\n}";
