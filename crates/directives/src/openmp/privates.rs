@@ -187,8 +187,8 @@ pub(super) fn keep_indices(block: &mut Block, function: &mut Function) {
         any_stmt(block, |stmt| matches!(stmt.kind, StmtKind::Declare { var: declared, .. } if declared == var))
     };
     let (mut before, mut after) = (Block::new(), Block::new());
-    for (counted, (is_reached, end)) in nest.iter().zip(final_values(&nest)) {
-        let value = Expr::select(is_reached, end, index_of(counted));
+    // An index whose loop is never reached has no defined value. Its old one would tie the loops around into order.
+    for (counted, (_, value)) in nest.iter().zip(final_values(&nest)) {
         if !declares(block, counted.var) && !value.any(|it| it.as_var().is_some_and(|var| declares(&block[at..], var)))
         {
             let kept = function.add_var("", value.ty.clone(), span);
