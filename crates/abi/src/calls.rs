@@ -105,4 +105,7 @@ c_functions! {
 
     /// Waits for every lane of the warp that has not returned, then gives the `value` that `lane` passed.
     fn gw_emu_shuffle(value: u64, lane: u32) -> u64;
+
+    /// The same, but waits only for the lanes whose bits are set in `members`.
+    fn gw_emu_shuffle_among(value: u64, lane: u32, members: u32) -> u64;
 }

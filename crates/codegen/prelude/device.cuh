@@ -95,10 +95,12 @@ template <class T> GW_INLINE bool gw_atomic_replace(T *place, T *expected, const
 
 GW_INLINE unsigned gw_thread_in_gang() { return threadIdx.y * blockDim.x + threadIdx.x; }
 
-template <class T> GW_INLINE T gw_shuffle(T value, unsigned lane) {
+GW_INLINE unsigned gw_own_quarter() { return 0xffu << (gw_thread_in_gang() & 24); }
+
+template <class T> GW_INLINE T gw_shuffle(T value, unsigned lane, unsigned members = ~0u) {
   unsigned words[(sizeof(T) + 3) / 4] = {};
   memcpy(words, &value, sizeof(T));
-  for (unsigned &word : words) word = __shfl_sync(~0u, word, lane);
+  for (unsigned &word : words) word = __shfl_sync(members, word, lane);
   memcpy(&value, words, sizeof(T));
   return value;
 }
@@ -112,6 +114,12 @@ template <class T, class Op> GW_INLINE T gw_combine_in_first_lane(T value, Op op
 
 template <class T, class Op> GW_INLINE T gw_combine_worker(T value, Op op) {
   return gw_shuffle(gw_combine_in_first_lane(value, op), 0);
+}
+
+template <class T, class Op> GW_INLINE T gw_combine_quarter(T value, Op op) {
+  unsigned lane = gw_thread_in_gang() % 32, members = gw_own_quarter();
+  for (unsigned distance = 4; distance; distance /= 2) value = op(value, gw_shuffle(value, lane ^ distance, members));
+  return gw_shuffle(value, lane & 24, members);
 }
 
 /* One buffer serves every collective of a kernel, which therefore ends with a barrier. */
@@ -133,6 +141,11 @@ template <class T, class Op> GW_INLINE T gw_combine_gang(T value, Op op) {
 
 template <class T> GW_INLINE T gw_broadcast_worker(T value, bool is_source) {
   return gw_shuffle(value, __ffs(__ballot_sync(~0u, is_source)) - 1);
+}
+
+template <class T> GW_INLINE T gw_broadcast_quarter(T value, bool is_source) {
+  unsigned members = gw_own_quarter();
+  return gw_shuffle(value, __ffs(__ballot_sync(members, is_source) & members) - 1, members);
 }
 
 template <class T> GW_INLINE T gw_broadcast_gang(T value, bool is_source) {

@@ -22,18 +22,19 @@ static inline void __syncthreads() {
   gw_self = self;
 }
 
-static inline unsigned __shfl_sync(unsigned, unsigned value, unsigned lane) {
+static inline unsigned __shfl_sync(unsigned members, unsigned value, unsigned lane) {
   const gw_emu_thread *self = gw_self;
-  value = gw_emu_shuffle(value, lane % 32);
+  value = gw_emu_shuffle_among(value, lane % 32, members);
   gw_self = self;
   return value;
 }
 
-static inline void __syncwarp() { __shfl_sync(~0u, 0, 0); }
+static inline void __syncwarp(unsigned members = ~0u) { __shfl_sync(members, 0, 0); }
 
 static inline unsigned __ballot_sync(unsigned mask, bool vote) {
   unsigned lane = (threadIdx.y * blockDim.x + threadIdx.x) % 32, votes = (unsigned)vote << lane;
-  for (unsigned distance = 16; distance; distance /= 2) votes |= __shfl_sync(mask, votes, lane ^ distance);
+  for (unsigned distance = __builtin_popcount(mask) / 2; distance; distance /= 2)
+    votes |= __shfl_sync(mask, votes, lane ^ distance);
   return votes;
 }
 

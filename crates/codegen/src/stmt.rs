@@ -132,6 +132,9 @@ impl Printer<'_> {
         let [upward, downward] = [upward, downward].map(|op| Expr::binary(op, index.clone(), limit.clone()));
         let rises = if is_positive(&counted.step) { Expr::bool(true) } else { step.clone().compare(BinaryOp::Gt, 0) };
         let test = Expr::select(rises, upward, downward);
+        if counted.mode == LoopMode::Unrolled && self.place == Place::Gpu {
+            self.line("#pragma unroll 8");
+        }
         if counted.mode == LoopMode::Rolled && self.place == Place::Gpu {
             self.line("#pragma unroll 1");
         }
@@ -148,6 +151,7 @@ impl Printer<'_> {
         match collective {
             Collective::Barrier(Team::Gang) => "__syncthreads()".into(),
             Collective::Barrier(Team::Worker) => "__syncwarp()".into(),
+            Collective::Barrier(Team::Quarter) => "__syncwarp(gw_own_quarter())".into(),
             Collective::Combine { team, op, var } => {
                 let ty = &self.current().vars[*var].ty;
                 let [(left, left_name), (right, right_name)] = ["left", "right"].map(|name| self.extra_var(name));

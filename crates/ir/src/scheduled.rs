@@ -36,6 +36,8 @@ pub enum Team {
     Gang,
     /// The lanes of one worker, which are one warp.
     Worker,
+    /// The lanes of a worker that is a quarter of a warp.
+    Quarter,
 }
 
 #[derive(Clone, Debug, PartialEq)]

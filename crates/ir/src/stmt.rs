@@ -144,6 +144,8 @@ pub enum LoopMode {
     Simd,
     /// In scheduled code: sequential, and seldom more than one iteration, so that unrolling would only cost.
     Rolled,
+    /// In scheduled code: sequential, and the loads of eight iterations should be in flight together.
+    Unrolled,
 }
 
 impl Stmt {

@@ -5,7 +5,7 @@
 use gangway_ir::*;
 
 use crate::builder::Builder;
-use crate::memory::{self, Footprint};
+use crate::memory;
 use crate::usage::{self, Vars};
 use crate::{coalescing, edit, simd, simplify, storage, together};
 
@@ -15,6 +15,9 @@ const MOST_LANES: i64 = 256;
 const LEAST_LANES: i64 = 8;
 /// The private arrays of a strip should stay in a core's own cache.
 const STRIP_BYTES: i64 = 256 << 10;
+
+/// A larger body takes long to compile, and has enough work to outweigh its loops over few lanes.
+const MOST_DOUBLED_NODES: usize = 3000;
 
 pub struct Abreast {
     /// The loop's, with no directives left in it.
@@ -38,11 +41,12 @@ impl Abreast {
             || counted.trips().as_int().is_some_and(|trips| trips < LEAST_LANES)
             || usage::has_jumps(body)
             || any_stmt(body, needs_order)
-            || !usage::arrays(body).is_disjoint(&Footprint::of(body).escaping)
         {
             return None;
         }
         let mut body = body.clone();
+        rewrite_exprs(&mut body, &mut simplify::join_accesses);
+        usage::arrays(&body).is_disjoint(&storage::unspreadable(&body)).then_some(())?;
         walk_stmts_mut(&mut body, &mut |stmt| _ = edit::as_loop_mut(stmt).map(|inner| inner.mode = LoopMode::Plain));
         let differing = together::differing(&body, counted.var, is_common);
         let lead = coalescing::outer_lead(counted, &differing, |inner| !differing.contains(&inner.var));
@@ -57,12 +61,19 @@ impl Abreast {
         Some(Self { body, differing, private_bytes: private_bytes.filter(|_| lead > 0)? })
     }
 
+    /// When a thread's iterations are too few for it, if that is worth a second version.
+    pub fn is_too_narrow(&self, counted: &Loop) -> Option<Expr> {
+        let mut nodes = 0;
+        walk_exprs(&self.body, &mut |_| nodes += 1);
+        let is_narrow = counted.trips().compare(BinaryOp::Lt, 2 * LEAST_LANES);
+        (nodes <= MOST_DOUBLED_NODES && is_narrow.as_int().is_none()).then_some(is_narrow)
+    }
+
     pub fn lower(self, builder: &mut Builder, mut counted: Loop, span: Span) -> Block {
         let index = builder.cx.words(&builder.cx.read(counted.var));
         builder.cx.diagnostics.remark(span, format!("SIMD lanes run along `{index}`, through the loops inside it"));
-        let mut body = self.body;
+        let body = self.body;
         counted.body.clear();
-        rewrite_exprs(&mut body, &mut simplify::join_accesses);
 
         let fitting = Expr::i64(STRIP_BYTES / LEAST_LANES) / self.private_bytes.max(Expr::i64(1));
         let width = (fitting * Expr::i64(LEAST_LANES)).min(Expr::i64(MOST_LANES)).max(Expr::i64(1));

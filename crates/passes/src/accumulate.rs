@@ -29,7 +29,7 @@ pub fn thread_in(team: Option<Team>) -> (Expr, Expr) {
         [Builtin::Lane, Builtin::Lanes, Builtin::Worker, Builtin::Workers].map(Expr::from);
     match team {
         None => (Expr::i64(0), Expr::i64(1)),
-        Some(Team::Worker) => (lane, Expr::i64(32)),
+        Some(Team::Worker | Team::Quarter) => (lane, lanes),
         Some(Team::Gang) => (worker * lanes.clone() + lane, workers * lanes),
     }
 }

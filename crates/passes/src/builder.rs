@@ -26,6 +26,8 @@ pub struct Plan {
     pub few_if: Option<Expr>,
     /// It has one nest, and any thread may run any iteration.
     pub is_free: bool,
+    /// A worker is a quarter of a warp.
+    pub has_quarter_warps: bool,
 }
 
 impl Plan {

@@ -17,7 +17,7 @@ use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{
     Options, common_values, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize,
-    simplify, split, spread, tallies, unroll,
+    short_rows, simplify, split, spread, tallies, unroll,
 };
 
 pub struct Scheduler<'s, 'a> {
@@ -122,6 +122,9 @@ impl Scheduler<'_, '_> {
             }
             None => self.best_on_gpu(for_gpu, cells),
         };
+        for (narrow, requirement) in short_rows::narrower_plans(&mut self.cx, for_gpu, cells) {
+            on_gpu = edit::branch(requirement, self.quietly(|this| this.best_on_gpu(&narrow, cells)), on_gpu, *span);
+        }
         on_gpu = self.unless_tallied(on_gpu, for_gpu, Processor::Gpu, cells);
         if let Some(is_short) = plan.few_if.clone() {
             self.cx.diagnostics.remark(
@@ -156,31 +159,37 @@ impl Scheduler<'_, '_> {
 
     fn best_on_gpu(&mut self, plan: &Plan, cells: &Cells) -> Block {
         let usual = self.outline(plan.clone(), Processor::Gpu, cells);
-        match self.tuned(plan, cells) {
-            Some((requirement, tuned)) => edit::branch(requirement, tuned, usual, plan.span),
-            None => usual,
-        }
+        self.unless_tuned(usual, plan, cells, true)
     }
 
     /// Prefers a version whose gangs add up their own atomic updates to the `usual` launch.
     fn unless_tallied(&mut self, usual: Block, plan: &Plan, processor: Processor, cells: &Cells) -> Block {
         let Some(tallied) = tallies::tally(&mut self.cx, plan, cells, processor) else { return usual };
         self.cx.diagnostics.remark(plan.span, tallied.remark);
-        let launch = self.quietly(|this| this.outline(tallied.plan, processor, cells));
+        let mut launch = tallied.before;
+        for plan in [tallied.plan].into_iter().chain(tallied.after) {
+            launch.append(&mut self.quietly(|this| this.outline(plan, processor, cells)));
+        }
         edit::branch(tallied.requirement, launch, usual, plan.span)
     }
 
-    /// The launch of a faster version, and when it may run.
-    fn tuned(&mut self, plan: &Plan, cells: &Cells) -> Option<(Expr, Block)> {
-        let tuning = Tuning::of(plan, &cells.unaliased)?;
-        let lowered = self.quietly(|this| gpu::lower(&mut this.cx, plan.clone(), Some(tuning)));
-        let tuning = lowered.tuning.as_ref()?;
-        let requirement = Some(tuning.requirement.clone()).filter(|it| it.as_int() != Some(0))?;
-        let remark = tuning.remark(|var| self.cx.words(&self.cx.read(var)))?;
+    /// Prefers faster versions to the `usual` launch, where they may run.
+    fn unless_tuned(&mut self, mut usual: Block, plan: &Plan, cells: &Cells, may_tile: bool) -> Block {
+        let Some(mut tuning) = Tuning::of(plan, &cells.unaliased, may_tile) else { return usual };
+        let mut faster = plan.clone();
+        tuning.keep_elements(&mut self.cx, &mut faster, cells);
+        let lowered = self.quietly(|this| gpu::lower(&mut this.cx, faster, Some(tuning)));
+        let tuning = lowered.tuning.as_ref().expect("it was given one");
+        if tuning.tiled.is_some() {
+            usual = self.unless_tuned(usual, plan, cells, false);
+        }
+        let requirement = tuning.requirement.clone();
+        let remark = tuning.remark(|var| self.cx.words(&self.cx.read(var)));
+        let Some(remark) = remark.filter(|_| requirement.as_int() != Some(0)) else { return usual };
         self.cx.diagnostics.remark(plan.span, remark);
         let launch =
             outline::outline(self.cx.function, self.kernels, lowered, Processor::Gpu, &cells.unaliased, plan.span);
-        Some((requirement, launch))
+        edit::branch(requirement, launch, usual, plan.span)
     }
 
     /// For a second version of code that the report has described.

@@ -200,11 +200,21 @@ impl Cpu<'_, '_> {
         if simd::suits(&counted, &directive) {
             return simd::lower(&mut self.builder, counted, *directive, &self.prefetching, span);
         }
-        if self.is_tuned
-            && let Some(abreast) = Abreast::choose(&self.builder, &counted, &directive)
-        {
+        let Some(abreast) = self.is_tuned.then(|| Abreast::choose(&self.builder, &counted, &directive)).flatten()
+        else {
+            return self.in_turn(counted, span);
+        };
+        let Some(is_narrow) = abreast.is_too_narrow(&counted) else {
             return abreast.lower(&mut self.builder, counted, span);
-        }
+        };
+        let mut copy = edit::fresh_copy(self.builder.cx.function, &[counted.clone().at(span)]);
+        self.builder.on_device.append(&mut usage::varying(&copy));
+        self.prefetching.private.append(&mut usage::arrays(&copy));
+        let copy = edit::as_loop_mut(&mut copy[0]).expect("it is a copy of one").clone();
+        edit::branch(is_narrow, self.in_turn(copy, span), abreast.lower(&mut self.builder, counted, span), span)
+    }
+
+    fn in_turn(&mut self, mut counted: Loop, span: Span) -> Block {
         counted.body = self.block(counted.body);
         self.prefetching.between_strips(&mut self.builder, counted, span)
     }

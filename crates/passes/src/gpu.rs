@@ -13,6 +13,7 @@ use crate::usage::{self, Vars};
 use crate::{edit, storage};
 
 pub const WARP: i64 = 32;
+const QUARTER: i64 = WARP / 4;
 const MOST_THREADS: i64 = 1024;
 /// For a kernel whose threads have nothing to do with each other, or whose gangs are too large to be many.
 const FLAT_THREADS: i64 = 256;
@@ -70,6 +71,9 @@ pub fn lower(cx: &mut Context, plan: Plan, tuning: Option<Tuning>) -> Lowered {
     body.append(&mut gpu.finish());
     layout.apply(&mut gpu.builder, &mut body, &gpu.shape);
     use_known_sizes(&mut body, &gpu.shape);
+    if gpu.builder.plan.has_quarter_warps {
+        narrow_collectives(&mut body);
+    }
     gpu.tuning.iter_mut().for_each(|tuning| tuning.narrow(&mut gpu.builder, &mut body));
     Lowered { host: gpu.builder.host, body, shape: gpu.shape, most_threads: most_threads as u32, tuning: gpu.tuning }
 }
@@ -85,6 +89,18 @@ fn use_known_sizes(body: &mut Block, shape: &Shape) {
             edit::replace(body, &count.into(), size);
         }
     }
+}
+
+fn narrow_collectives(body: &mut Block) {
+    use Collective::{Barrier, Broadcast, Combine};
+    walk_stmts_mut(body, &mut |stmt| match &mut stmt.kind {
+        StmtKind::Collective(Barrier(team) | Combine { team, .. } | Broadcast { team, .. })
+            if *team == Team::Worker =>
+        {
+            *team = Team::Quarter;
+        }
+        _ => {}
+    });
 }
 
 /// The threads that run one iteration of a loop with these levels, inside code that `team` runs.
@@ -106,6 +122,8 @@ fn gang_shape(builder: &mut Builder, body: &[Stmt]) -> (Shape, i64) {
     let within = |size: Expr, most: Expr| size.max(Expr::i64(1)).min(most);
     let (workers, lanes) = if uses.iter().all(|levels| *levels == [Gang]) {
         (Expr::i64(1), Expr::i64(1))
+    } else if builder.plan.has_quarter_warps {
+        (Expr::i64(NESTED_THREADS / QUARTER), Expr::i64(QUARTER))
     } else if uses.iter().any(|levels| levels.last() == Some(&Worker)) {
         let workers = workers.unwrap_or(Expr::i64(NESTED_THREADS / WARP));
         (within(workers, Expr::i64(MOST_THREADS / WARP)), Expr::i64(WARP))

@@ -266,11 +266,12 @@ pub fn bind_captures(cx: &mut Context, compute: &mut Compute, inputs: &mut Input
             if is_record && cx.capture(var).is_some() && liveness::exposed(&compute.body).contains(&var) {
                 let pointer = inputs.bind(cx, value.clone().address(), span);
                 inputs.private_records.insert(edit::var_of(&pointer));
-                match assigned.contains(&var) {
-                    true => {
-                        localize::make_local(cx.function, &mut compute.body, var, Some(pointer.deref(span)), span);
-                    }
-                    false => edit::replace(&mut compute.body, &value, &pointer.deref(span)),
+                let (root, original) = (edit::var_of(&pointer), pointer.deref(span));
+                let mut sharing = compute.body.clone();
+                edit::replace(&mut sharing, &value, &original);
+                match assigned.contains(&var) || Footprint::of(&sharing).may_write(root) {
+                    true => _ = localize::make_local(cx.function, &mut compute.body, var, Some(original), span),
+                    false => compute.body = sharing,
                 }
             }
         } else if is_record || addressed.contains(&var) || is_on_device || value.ty.is_pointer() {

@@ -26,21 +26,24 @@ pub struct Jam {
     /// The loop's position in the band.
     pub at: usize,
     pub together: i64,
-    spacing: i64,
+    /// How far apart the iterations are that go together: 1, or a higher power of two.
+    pub spacing: i64,
 }
 
 impl Jam {
     /// `body` is the band's, lowered. `arrays` are the kernel's own.
-    pub fn choose(band: &Band, body: &[Stmt], arrays: &Vars) -> Option<Self> {
+    pub fn is_right(body: &[Stmt], arrays: &Vars) -> bool {
         let footprint = Footprint::of(body);
+        !usage::has_jumps(body)
+            && usage::addressed(body).is_subset(&usage::declared(body))
+            && !any_stmt(body, |stmt| !can_interleave(stmt))
+            && !(arrays - &usage::arrays(body)).iter().any(|array| footprint.may_write(*array))
+    }
+
+    pub fn choose(band: &Band, body: &[Stmt], arrays: &Vars) -> Option<Self> {
         let mut nodes = 0;
         walk_exprs(body, &mut |_| nodes += 1);
-        if nodes > MOST_NODES
-            || usage::has_jumps(body)
-            || !usage::addressed(body).is_subset(&usage::declared(body))
-            || any_stmt(body, |stmt| !can_interleave(stmt))
-            || (arrays - &usage::arrays(body)).iter().any(|array| footprint.may_write(*array))
-        {
+        if nodes > MOST_NODES || !Self::is_right(body, arrays) {
             return None;
         }
         let has_lanes = band.directive.levels.contains(&Level::Vector);
@@ -113,7 +116,7 @@ fn can_interleave(stmt: &Stmt) -> bool {
     }
 }
 
-fn differing(body: &[Stmt], index: VarId) -> Vars {
+pub fn differing(body: &[Stmt], index: VarId) -> Vars {
     together::differing(body, index, is_common)
 }
 
@@ -132,7 +135,7 @@ fn for_copied<'a>(block: &'a [Stmt], differing: &Vars, visit: &mut impl FnMut(&'
 }
 
 /// Loops must run in step. A thread's part of a reduction must be updated in one statement, which then stays whole.
-fn gains(body: &[Stmt], differing: &Vars) -> bool {
+pub fn gains(body: &[Stmt], differing: &Vars) -> bool {
     let (parts, mut updated, mut gains) = (usage::assigned_outer(body), Vars::new(), true);
     for_copied(body, differing, &mut |stmt| {
         gains &= !any_stmt(stmt, |stmt| edit::as_loop(stmt).is_some());

@@ -7,7 +7,7 @@ use gangway_ir::*;
 use crate::accumulate::thread_in;
 use crate::builder::{Builder, Plan, Shape};
 use crate::gpu::WARP;
-use crate::memory::Footprint;
+use crate::memory::{Footprint, Reference, Step};
 use crate::polynomial::Polynomial;
 use crate::range::Scope;
 use crate::usage::{self, Vars};
@@ -82,7 +82,7 @@ pub struct Layout {
 fn copies_in_gang(owner: Option<Team>, shape: &Shape) -> Expr {
     match owner {
         None => shape.workers.clone() * shape.lanes.clone(),
-        Some(Team::Worker) => shape.workers.clone(),
+        Some(Team::Worker | Team::Quarter) => shape.workers.clone(),
         Some(Team::Gang) => Expr::i64(1),
     }
 }
@@ -111,7 +111,9 @@ impl Layout {
             let (room, copies, home) = match builder.owner(var) {
                 None => (&mut thread_room, 1, Home::Thread),
                 Some(Team::Gang) => (&mut shared_room, 1, Home::Shared(1)),
-                Some(Team::Worker) => (&mut shared_room, most_threads / WARP, Home::Shared(most_threads / WARP)),
+                Some(Team::Worker | Team::Quarter) => {
+                    (&mut shared_room, most_threads / WARP, Home::Shared(most_threads / WARP))
+                }
             };
             let fitting = bytes.map(|bytes| bytes * copies).filter(|bytes| bytes <= room);
             *room -= fitting.unwrap_or(0);
@@ -160,7 +162,7 @@ impl Layout {
 
     pub fn apply(self, builder: &mut Builder, body: &mut Block, shape: &Shape) {
         rewrite_exprs(body, &mut simplify::join_accesses);
-        let escaping = Footprint::of(body).escaping;
+        let whole = unspreadable(body);
         let guesses = self.homes.values().filter(|home| matches!(home, Home::Arena(None))).count() as i64;
         let mut interleaved = Vars::new();
         edit::expand(body, &mut |stmt| {
@@ -193,7 +195,7 @@ impl Layout {
                     });
                     let element = ty.pointee().expect("an array is a pointer").clone();
                     let arena = builder.scratch(&name, element, capacity.clone() * copies);
-                    let interleaves = self.processor == Processor::Gpu && owner.is_none() && !escaping.contains(&var);
+                    let interleaves = self.processor == Processor::Gpu && owner.is_none() && !whole.contains(&var);
                     interleaved.extend(interleaves.then_some(var));
                     let start = self.copy_number(owner) * if interleaves { Expr::i64(1) } else { capacity.clone() };
                     let mut block = Block::new();
@@ -217,7 +219,7 @@ impl Layout {
     fn copy_number(&self, owner: Option<Team>) -> Expr {
         let (own, copies) = match (self.processor, owner) {
             (Processor::Cpu, _) | (_, Some(Team::Gang)) => thread_in(None),
-            (_, Some(Team::Worker)) => (Builtin::Worker.into(), Builtin::Workers.into()),
+            (_, Some(Team::Worker | Team::Quarter)) => (Builtin::Worker.into(), Builtin::Workers.into()),
             (_, None) => thread_in(Some(Team::Gang)),
         };
         Expr::from(Builtin::GangX) * copies + own
@@ -226,7 +228,7 @@ impl Layout {
     fn remark(&self, builder: &mut Builder, var: VarId, home: &Home, span: Span) {
         let owner = match builder.owner(var) {
             None => "thread",
-            Some(Team::Worker) => "worker",
+            Some(Team::Worker | Team::Quarter) => "worker",
             Some(Team::Gang) => "gang",
         };
         let place = match home {
@@ -239,6 +241,15 @@ impl Layout {
             builder.cx.diagnostics.remark(span, format!("{place} each {owner}'s own `{name}`"));
         }
     }
+}
+
+/// The arrays in which the code may get from one element to another by a pointer.
+pub fn unspreadable(body: &[Stmt]) -> Vars {
+    let footprint = Footprint::of(body);
+    let is_unbounded = |at: &Subscript| at.extent.is_none() && at.index.as_int() != Some(0);
+    let strays = |step: &Step| matches!(step, Step::Element(subscripts) if subscripts.iter().any(is_unbounded));
+    let straying = footprint.references.iter().filter(|it| it.path.steps.iter().skip(1).any(strays));
+    straying.filter_map(Reference::root_var).chain(footprint.escaping.iter().copied()).collect()
 }
 
 /// Puts the arrays' elements `distance` apart, which leaves room for other copies between them.

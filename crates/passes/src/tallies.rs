@@ -32,6 +32,18 @@ pub struct Tallied {
     /// For the host: when this plan is right, and pays.
     pub requirement: Expr,
     pub remark: String,
+    /// What the launcher does before it, and the kernels that follow it.
+    pub before: Block,
+    pub after: Vec<Plan>,
+}
+
+/// A gang's own totals for `count` elements of `array`, from `first`.
+struct Totals {
+    own: Expr,
+    array: Expr,
+    first: Expr,
+    count: Expr,
+    span: Span,
 }
 
 enum Target {
@@ -105,6 +117,7 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
     let arrays = targets.iter().filter(|it| matches!(it, Target::Array(_))).count() as i64;
 
     let (mut totals, mut names) = (Block::new(), Vec::new());
+    let (mut before, mut after) = (Block::new(), Vec::new());
     for target in targets {
         let (start, hand_in) = match target {
             Target::Scalar(place) => {
@@ -125,7 +138,24 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
                     requirement.and(Expr::binary(BinaryOp::Le, count.clone(), room.clone())).and(is_contended);
                 // Shared memory has its size before the launch.
                 let is_sized = processor == Processor::Cpu || count.as_int().is_some();
-                tally_array(cx, head, root, [first, count.clone()], if is_sized { count } else { room }, span)
+                let own = edit::twin(cx.function, root);
+                let allocation = Stmt::allocate(own, if is_sized { count.clone() } else { room }, span);
+                let totals = Totals { own: cx.read(own), array: cx.read(root), first, count, span };
+                totals.take_updates(cx, head);
+                let clear = totals.for_each(cx.function, &[Vector], |_, total, _| {
+                    vec![Stmt::assign(total.clone(), Expr::number(0, &total.ty), span)]
+                });
+                let hand_in = match processor {
+                    Processor::Gpu => totals.for_each(cx.function, &[Vector], |function, total, at| {
+                        vec![hand_in(function, total, totals.place(at), span)]
+                    }),
+                    Processor::Cpu => {
+                        let (leave, collect) = totals.pass_on(cx.function, &gangs, &mut before);
+                        after.push(Plan { body: vec![collect], sizes: Sizes::default(), ..plan.clone() });
+                        leave
+                    }
+                };
+                (vec![allocation, clear], hand_in)
             }
         };
         plan.body.extend(start);
@@ -138,7 +168,7 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
     plan.is_free = false;
     let remark =
         format!("where the sizes suit, each gang first adds up its own atomic updates of `{}`", names.join("`, `"));
-    (requirement.as_int() != Some(0)).then_some(Tallied { plan, requirement, remark })
+    (requirement.as_int() != Some(0)).then_some(Tallied { plan, requirement, remark, before, after })
 }
 
 /// The memory that the nest only adds to, and when nothing else in it reaches that memory.
@@ -209,54 +239,76 @@ fn tally_scalar(cx: &mut Context, head: &mut Loop, place: Expr, span: Span) -> (
     (start, hand_in(cx.function, total, place, span))
 }
 
-/// The same for `count` elements from `first`. More may be present than the clause names, and those are updated directly.
-fn tally_array(
-    cx: &mut Context,
-    head: &mut Loop,
-    root: VarId,
-    [first, count]: [Expr; 2],
-    room: Expr,
-    span: Span,
-) -> (Block, Stmt) {
-    let own = edit::twin(cx.function, root);
-    let (array, totals) = (cx.read(root), cx.read(own));
-    edit::expand(&mut head.body, &mut |mut stmt| {
-        let StmtKind::Atomic { place: Expr { kind: ExprKind::Access(access), .. }, old, value } = &mut stmt.kind else {
-            return vec![stmt];
-        };
-        if access.base != array {
-            return vec![stmt];
-        }
-        let (mut code, span) = (Block::new(), stmt.span);
-        // Outside the branch, its loads can be fetched ahead.
-        if let Some(Expr { kind: ExprKind::Binary(_, parts), .. }) = value {
-            for addend in parts.iter_mut().filter(|it| !it.mentions(*old)) {
-                *addend = edit::bind(cx.function, &mut code, "", addend.clone(), span);
+impl Totals {
+    /// More may be present than the clause names, and those elements are still updated directly.
+    fn take_updates(&self, cx: &mut Context, head: &mut Loop) {
+        edit::expand(&mut head.body, &mut |mut stmt| {
+            let StmtKind::Atomic { place: Expr { kind: ExprKind::Access(access), .. }, old, value } = &mut stmt.kind
+            else {
+                return vec![stmt];
+            };
+            if access.base != self.array {
+                return vec![stmt];
             }
-        }
-        let at = edit::bind(cx.function, &mut code, "", access.offset() - first.clone(), span);
-        let is_inside = edit::is_among_first(at.clone(), count.clone());
-        let update = StmtKind::Atomic { place: edit::element(&totals, at, span), old: *old, value: value.clone() };
-        code.append(&mut edit::branch(is_inside, vec![edit::stmt(update, span)], vec![stmt], span));
-        code
-    });
-    let mut for_each = |body: &dyn Fn(&mut Function, Expr, Expr) -> Stmt| {
-        let mut each = edit::repeat(cx.function, count.clone(), span, |function, at| {
-            vec![body(
-                function,
-                edit::element(&totals, at.clone(), span),
-                edit::element(&array, first.clone() + at, span),
-            )]
+            let (mut code, span) = (Block::new(), stmt.span);
+            // Outside the branch, its loads can be fetched ahead.
+            if let Some(Expr { kind: ExprKind::Binary(_, parts), .. }) = value {
+                for addend in parts.iter_mut().filter(|it| !it.mentions(*old)) {
+                    *addend = edit::bind(cx.function, &mut code, "", addend.clone(), span);
+                }
+            }
+            let at = edit::bind(cx.function, &mut code, "", access.offset() - self.first.clone(), span);
+            let is_inside = edit::is_among_first(at.clone(), self.count.clone());
+            let update =
+                StmtKind::Atomic { place: edit::element(&self.own, at, span), old: *old, value: value.clone() };
+            code.append(&mut edit::branch(is_inside, vec![edit::stmt(update, span)], vec![stmt], span));
+            code
+        });
+    }
+
+    fn place(&self, at: Expr) -> Expr {
+        edit::element(&self.array, self.first.clone() + at, self.span)
+    }
+
+    /// `body` gets each total, and its number.
+    fn for_each(
+        &self,
+        function: &mut Function,
+        levels: &[Level],
+        body: impl FnOnce(&mut Function, Expr, Expr) -> Block,
+    ) -> Stmt {
+        let mut each = edit::repeat(function, self.count.clone(), self.span, |function, at| {
+            body(function, edit::element(&self.own, at.clone(), self.span), at)
         });
         edit::imply_independent(&mut each);
-        edit::as_loop_mut(&mut each).and_then(edit::directive_mut).expect("it is parallel").levels = vec![Vector];
+        edit::as_loop_mut(&mut each).and_then(edit::directive_mut).expect("it is parallel").levels = levels.to_vec();
         each
-    };
-    let clear = for_each(&|_, total, _| Stmt::assign(total.clone(), Expr::number(0, &total.ty), span));
-    (
-        vec![Stmt::allocate(own, room, span), clear],
-        for_each(&|function, total, place| hand_in(function, total, place, span)),
-    )
+    }
+
+    /// Cores that all handed in every total would wait for each line in turn. So each only leaves its own in scratch
+    /// memory, by the first loop, and the second loop is a kernel in which each hands in the sums of a few.
+    fn pass_on(&self, function: &mut Function, gangs: &Expr, host: &mut Block) -> (Stmt, Stmt) {
+        let span = self.span;
+        let gangs = edit::hold(function, host, gangs.clone().max(Expr::i64(1)), span);
+        let var = function.add_var("partial results", self.own.ty.clone(), span);
+        let count = gangs.clone() * self.count.clone().max(Expr::i64(0));
+        host.push(edit::stmt(StmtKind::Allocate { var, count, space: Space::Scratch }, span));
+        let parts = function.read(var);
+        let part = |gang: Expr, at: Expr| edit::element(&parts, gang * self.count.clone() + at, span);
+        let leave = self.for_each(function, &[Vector], |_, total, at| {
+            vec![Stmt::assign(part(Builtin::GangX.into(), at), total, span)]
+        });
+        let collect = self.for_each(function, &[Gang, Vector], |function, total, at| {
+            let mut code = Block::new();
+            let sum = edit::bind(function, &mut code, "", Expr::number(0, &total.ty), span);
+            code.push(edit::repeat(function, gangs, span, |_, gang| {
+                vec![Stmt::assign(sum.clone(), sum.clone() + part(gang, at.clone()), span)]
+            }));
+            code.push(hand_in(function, sum, self.place(at), span));
+            code
+        });
+        (leave, collect)
+    }
 }
 
 /// Leaves memory alone if nothing was added, since the nest may not have been allowed to touch it.

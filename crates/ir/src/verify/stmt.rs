@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
         self.scoped(|checker| {
             match mode {
                 LoopMode::Plain => {}
-                LoopMode::Rolled => checker.at_stage(Stage::Scheduled)?,
+                LoopMode::Rolled | LoopMode::Unrolled => checker.at_stage(Stage::Scheduled)?,
                 LoopMode::Directive(directive) => checker.loop_directive(directive, body)?,
                 LoopMode::Simd => checker.simd()?,
             }

@@ -200,7 +200,8 @@ impl Parser<'_> {
         let mode = if let Some(order) = self.text.maybe() {
             LoopMode::Directive(Box::new(self.loop_directive(order)?))
         } else {
-            let mut modes = [("rolled", LoopMode::Rolled), ("simd", LoopMode::Simd)].into_iter();
+            let mut modes =
+                [("rolled", LoopMode::Rolled), ("unrolled", LoopMode::Unrolled), ("simd", LoopMode::Simd)].into_iter();
             let mode = modes.find(|(word, _)| self.text.eat(word)).map_or(LoopMode::Plain, |(_, mode)| mode);
             self.open()?;
             mode

@@ -174,6 +174,7 @@ impl Printer<'_> {
         let mode = match mode {
             LoopMode::Plain => String::new(),
             LoopMode::Rolled => " rolled".into(),
+            LoopMode::Unrolled => " unrolled".into(),
             LoopMode::Directive(directive) => self.loop_directive(directive),
             LoopMode::Simd => " simd".into(),
         };

@@ -20,7 +20,7 @@ const STACK_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Request {
     Barrier,
-    Shuffle { value: u64, lane: u32 },
+    Shuffle { value: u64, lane: u32, members: u32 },
 }
 
 thread_local! {
@@ -95,6 +95,14 @@ impl<'a> Thread<'a> {
         Self { fiber: unsafe { Coroutine::with_stack_unchecked(stack, start) }, state: State::Ready(0) }
     }
 
+    /// The lanes that it waits to shuffle with.
+    fn members(&self) -> Option<u32> {
+        match self.state {
+            State::Waiting(Request::Shuffle { members, .. }) => Some(members),
+            _ => None,
+        }
+    }
+
     fn resume(&mut self) {
         if let State::Ready(answer) = self.state {
             self.state = match self.fiber.resume(answer) {
@@ -147,26 +155,28 @@ fn run_warp(
 ) -> std::result::Result<(), Deadlock> {
     loop {
         scrambled(lanes.len(), turn).for_each(|lane| lanes[lane].resume());
-        let shuffles = |lane: &Thread| matches!(lane.state, State::Waiting(Request::Shuffle { .. }));
-        let Some(at_shuffle) = lanes.iter().position(shuffles) else { return Ok(()) };
-        if let Some(at_barrier) = lanes.iter().position(|lane| lane.state == State::Waiting(Request::Barrier)) {
+        // A part of the warp goes first, since the whole waits for it.
+        let groups = lanes.iter().enumerate().filter_map(|(at, lane)| Some((at, lane.members()?)));
+        let Some((at_shuffle, members)) = groups.min_by_key(|(_, members)| members.count_ones()) else { return Ok(()) };
+        let is_missed = |at: &usize| members >> at & 1 == 1 && lanes[*at].state == State::Waiting(Request::Barrier);
+        if let Some(at_barrier) = (0..lanes.len()).find(is_missed) {
             return Err(Deadlock { at_barrier: first + at_barrier, at_shuffle: first + at_shuffle });
         }
-        exchange(lanes);
+        exchange(lanes, members);
         meet(Meeting::Warp(first / WARP));
         turn += 1;
     }
 }
 
 /// On a GPU the value of an absent lane is undefined, so here it is poison.
-fn exchange(lanes: &mut [Thread]) {
+fn exchange(lanes: &mut [Thread], members: u32) {
     let mut values = [u64::from(POISON) << 32 | u64::from(POISON); WARP];
-    for (slot, thread) in values.iter_mut().zip(&*lanes) {
+    for (slot, thread) in values.iter_mut().zip(&*lanes).filter(|(_, thread)| thread.members() == Some(members)) {
         if let State::Waiting(Request::Shuffle { value, .. }) = thread.state {
             *slot = value;
         }
     }
-    for thread in lanes {
+    for thread in lanes.iter_mut().filter(|thread| thread.members() == Some(members)) {
         if let State::Waiting(Request::Shuffle { lane, .. }) = thread.state {
             thread.state = State::Ready(values[lane as usize % WARP]);
         }
@@ -186,7 +196,7 @@ mod tests {
     }
 
     fn shuffle(value: u64, lane: usize) -> u64 {
-        suspend(Request::Shuffle { value, lane: lane as u32 }).unwrap()
+        suspend(Request::Shuffle { value, lane: lane as u32, members: u32::MAX }).unwrap()
     }
 
     /// How many threads miss what their neighbour wrote.

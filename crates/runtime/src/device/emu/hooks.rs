@@ -21,6 +21,7 @@ const _: abi::gw_emu_malloc = gw_emu_malloc;
 const _: abi::gw_emu_free = gw_emu_free;
 const _: abi::gw_emu_barrier = gw_emu_barrier;
 const _: abi::gw_emu_shuffle = gw_emu_shuffle;
+const _: abi::gw_emu_shuffle_among = gw_emu_shuffle_among;
 
 /// A watch holds the ledger, so there is one at a time in the whole program.
 static WATCH: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
@@ -116,7 +117,12 @@ extern "C" fn gw_emu_barrier() {
 
 #[unsafe(no_mangle)]
 extern "C" fn gw_emu_shuffle(value: u64, lane: u32) -> u64 {
-    suspend(Request::Shuffle { value, lane })
+    gw_emu_shuffle_among(value, lane, u32::MAX)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gw_emu_shuffle_among(value: u64, lane: u32, members: u32) -> u64 {
+    suspend(Request::Shuffle { value, lane, members })
 }
 
 fn suspend(request: Request) -> u64 {
