@@ -187,34 +187,33 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    /// Carries values through all positions: in any order if they are one reduction by `op`, otherwise in array
-    /// element order. `step` takes the positions and the values so far. No new value may read one before it.
+    /// Carries a value through all positions: in any order if it is a reduction by `op`, otherwise in array element
+    /// order. `step` takes the positions and the value so far.
     pub(super) fn accumulate(
         &mut self,
         extents: &[Expr],
-        initial: Vec<Expr>,
+        initial: Expr,
         op: Option<ReductionOp>,
-        step: impl Fn(&mut Self, &[Expr], &[Expr]) -> Result<Vec<Expr>>,
-    ) -> Result<Vec<Expr>> {
+        step: impl Fn(&mut Self, &[Expr], Expr) -> Result<Expr>,
+    ) -> Result<Expr> {
         let size = evaluated(product(extents.to_vec())).as_int();
         let most_unrolled = if self.role == Role::Scratch { LARGEST_CONSTANT } else { 1 };
         if let Some(size) = size.filter(|size| *size <= most_unrolled) {
-            return (0..size).try_fold(initial, |values, place| {
-                let next = step(self, &positions_of(Expr::i64(place), extents), &values)?;
-                Ok(next.into_iter().map(|value| self.keep(value)).collect())
+            return (0..size).try_fold(initial, |so_far, place| {
+                let next = step(self, &positions_of(Expr::i64(place), extents), so_far)?;
+                Ok(self.keep(next))
             });
         }
-        let values: Vec<Expr> =
-            initial.into_iter().map(|value| self.declare("", value.ty.clone(), Some(value))).collect();
-        let reductions = op.map(|op| Reduction { op, place: values[0].clone(), count: None, span: self.span });
+        let value = self.declare("", initial.ty.clone(), Some(initial));
+        let reductions = op.map(|op| Reduction { op, place: value.clone(), count: None, span: self.span });
         let order = if op.is_some() { LoopOrder::Independent } else { LoopOrder::Seq };
         let directive = LoopDirective { reductions: reductions.into_iter().collect(), ..self.implied(order) };
         self.loop_over(extents, directive, |body, at| {
-            let next = step(body, at, &values)?;
-            values.iter().zip(next).for_each(|(place, value)| body.emit_assign(place.clone(), value));
+            let next = step(body, at, value.clone())?;
+            body.emit_assign(value.clone(), next);
             Ok(())
         })?;
-        Ok(values)
+        Ok(value)
     }
 
     /// Loops that act as if all iterations read before any writes.

@@ -7,7 +7,7 @@ use super::numeric::math;
 use super::{Call, Family, whole};
 use crate::lower::Body;
 use crate::lower::constructor::choice;
-use crate::lower::value::{Array, Value, is_nonzero, zero};
+use crate::lower::value::{Array, Value, linear, positions_of, product};
 use crate::model::Type;
 use crate::refusals::Result;
 use crate::syntax::BinaryOp;
@@ -41,10 +41,10 @@ pub const TABLE: &[Family] = &[
     whole("dot_product", "vector_a vector_b", dot_product),
     whole("matmul", "matrix_a matrix_b", matmul),
     whole("maxloc", "array dim? mask? kind? back?", |body, call| {
-        locate(body, call, Sought::Extreme(Op::Gt, Op::Ge), 1)
+        locate(body, call, Sought::Extreme(ReductionOp::Max), 1)
     }),
     whole("minloc", "array dim? mask? kind? back?", |body, call| {
-        locate(body, call, Sought::Extreme(Op::Lt, Op::Le), 1)
+        locate(body, call, Sought::Extreme(ReductionOp::Min), 1)
     }),
     whole("findloc", "array value dim? mask? kind? back?", |body, call| {
         locate(body, call, Sought::Equal(call.value(1)?), 2)
@@ -109,16 +109,13 @@ fn reduce_line(
     identity: &Expr,
     line: &Line,
 ) -> Result<Value> {
-    let mut result = body.accumulate(&line.extents, vec![identity.clone()], Some(op), |body, at, so_far| {
+    let result = body.accumulate(&line.extents, identity.clone(), Some(op), |body, at, so_far| {
         let at = line.positions(at);
-        let element = Expr::select(
-            is_selected(body, mask, &at)?,
-            array.nth(body, &at)?.scalar(body.span)?.expr,
-            identity.clone(),
-        );
-        Ok(vec![op.apply(so_far[0].clone(), element)])
+        let is_selected = is_selected(body, mask, &at)?;
+        let element = Expr::select(is_selected, array.nth(body, &at)?.scalar(body.span)?.expr, identity.clone());
+        Ok(op.apply(so_far, element))
     })?;
-    Ok(Value::of(array.ty(), result.remove(0)))
+    Ok(Value::of(array.ty(), result))
 }
 
 /// The result for no elements. `None` if the operator does not take the type.
@@ -194,8 +191,7 @@ fn matmul(body: &mut Body, call: &Call) -> Result<Value> {
 
 #[derive(Clone)]
 enum Sought {
-    /// How an element beats the best so far: from the front, and with `back`.
-    Extreme(Op, Op),
+    Extreme(ReductionOp),
     Equal(Value),
 }
 
@@ -208,60 +204,47 @@ fn locate(body: &mut Body, call: &Call, sought: Sought, first: usize) -> Result<
         return Err(call.misused());
     }
     by_lines(body, &array.clone(), dimension, ty.clone(), move |body, line| {
-        let rank = line.extents.len();
-        let mut initial = vec![Expr::i64(0); rank];
-        if let Sought::Extreme(..) = sought {
-            initial.push(zero(body.value_type(&array.ty())?));
-        }
-        let mut found = body.accumulate(&line.extents, initial, None, |body, at, so_far| {
-            let positions = line.positions(at);
-            let (element, is_first) = (array.nth(body, &positions)?, !is_nonzero(so_far[0].clone()));
-            let (is_better, best) = beats(body, &sought, element, so_far.get(rank), is_first, is_back.clone())?;
-            let is_taken = Expr::binary(Op::And, is_selected(body, &mask, &positions)?, is_better);
-            let is_taken = body.keep(is_taken);
-            Ok(at
-                .iter()
-                .cloned()
-                .chain(best)
-                .zip(so_far)
-                .map(|(new, old)| Expr::select(is_taken.clone(), new, old.clone()))
-                .collect())
-        })?;
-        found.truncate(rank);
+        let wanted = match &sought {
+            Sought::Equal(value) => value.clone(),
+            Sought::Extreme(op) => {
+                let identity = op.identity(&body.value_type(&array.ty())?);
+                reduce_line(body, &array, &mask, *op, &identity, &line)?
+            }
+        };
+        let search = Search { array: &array, mask: &mask, wanted, is_back: is_back.clone() };
+        let mut found = search.positions(body, &line, matches!(sought, Sought::Extreme(_)))?;
         if dimension.is_some() { body.typed(ty.clone(), found.remove(0)) } else { Ok(choice(ty.clone(), found)) }
     })
 }
 
-/// Whether the element replaces what has been found, and the new best value.
-fn beats(
-    body: &mut Body,
-    sought: &Sought,
-    element: Value,
-    best: Option<&Expr>,
-    is_first: Expr,
+struct Search<'a> {
+    array: &'a Value,
+    mask: &'a Option<Value>,
+    wanted: Value,
     is_back: Expr,
-) -> Result<(Expr, Option<Expr>)> {
-    let or = |a, b| Expr::binary(Op::Or, a, b);
-    match sought {
-        Sought::Equal(value) => {
-            let is_equal = body.operate(&BinaryOp::Equal, &element, value)?.condition(body.span)?;
-            Ok((Expr::binary(Op::And, or(is_first, is_back), is_equal), None))
-        }
-        Sought::Extreme(strictly, loosely) => {
-            let element = element.scalar(body.span)?.expr;
-            let best = best.cloned().unwrap_or_else(|| element.clone());
-            let compare = |op: &Op| Expr::binary(*op, element.clone(), best.clone());
-            // A number beats a NaN.
-            let is_nan = |value: &Expr| Expr::binary(Op::Ne, value.clone(), value.clone());
-            let replaces_nan = if element.ty.is_float() {
-                Expr::binary(Op::And, is_nan(&best), !is_nan(&element))
-            } else {
-                Expr::bool(false)
-            };
-            Ok((
-                or(or(is_first, Expr::select(is_back, compare(loosely), compare(strictly))), replaces_nan),
-                Some(element),
-            ))
-        }
+}
+
+impl Search<'_> {
+    /// Each element gets a rank, and the least wins, so that the search is a reduction. With `takes_any`, the first
+    /// selected element wins if none is the wanted one, as when all are NaN.
+    fn positions(&self, body: &mut Body, line: &Line, takes_any: bool) -> Result<Vec<Expr>> {
+        let extents: Vec<Expr> = line.extents.iter().map(|it| body.keep(it.clone().max(Expr::i64(1)))).collect();
+        let size = body.keep(product(extents.clone()));
+        let (last, none) = (size.clone() - Expr::i64(1), Expr::i64(i64::MAX));
+        let turned = |place: Expr| Expr::select(self.is_back.clone(), last.clone() - place.clone(), place);
+        let least = body.accumulate(&line.extents, none.clone(), Some(ReductionOp::Min), |body, at, so_far| {
+            let place = linear(at, &extents);
+            let at = line.positions(at);
+            let element = self.array.nth(body, &at)?;
+            let is_wanted = body.operate(&BinaryOp::Equal, &element, &self.wanted)?.condition(body.span)?;
+            let otherwise = if takes_any { size.clone() + place.clone() } else { none.clone() };
+            let rank = Expr::select(is_wanted, turned(place), otherwise);
+            Ok(so_far.min(Expr::select(is_selected(body, self.mask, &at)?, rank, none.clone())))
+        })?;
+        let is_wanted = Expr::binary(Op::Lt, least.clone(), size.clone());
+        let place = body.keep(Expr::select(is_wanted, turned(least.clone()), least.clone() - size));
+        let is_found = Expr::binary(Op::Ne, least, none);
+        let positions = positions_of(place, &extents).into_iter();
+        Ok(positions.map(|it| body.keep(Expr::select(is_found.clone(), it, Expr::i64(0)))).collect())
     }
 }

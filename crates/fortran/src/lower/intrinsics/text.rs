@@ -67,11 +67,10 @@ fn computed(length: Expr, byte: impl Fn(&mut Body, &Expr) -> Result<Expr> + 'sta
 
 /// The first position up to `count` at which `test` holds, or the last, or zero.
 fn find(body: &mut Body, count: Expr, is_last: Expr, test: impl Fn(&mut Body, &Expr) -> Result<Expr>) -> Result<Expr> {
-    let mut found = body.accumulate(&[count], vec![Expr::i64(0)], None, |body, at, found| {
-        let is_wanted = Expr::binary(Op::Or, is_last.clone(), !is_nonzero(found[0].clone()));
-        Ok(vec![Expr::select(Expr::binary(Op::And, is_wanted, test(body, &at[0])?), at[0].clone(), found[0].clone())])
-    })?;
-    Ok(found.remove(0))
+    body.accumulate(&[count], Expr::i64(0), None, |body, at, found| {
+        let is_wanted = Expr::binary(Op::Or, is_last.clone(), !is_nonzero(found.clone()));
+        Ok(Expr::select(Expr::binary(Op::And, is_wanted, test(body, &at[0])?), at[0].clone(), found.clone()))
+    })
 }
 
 fn nonblank(body: &mut Body, text: &Array, is_last: Expr) -> Result<Expr> {
@@ -113,11 +112,10 @@ impl Body<'_, '_> {
     /// An `i32`: the difference of the first bytes that differ, with the shorter text padded.
     pub(in crate::lower) fn collate(&mut self, left: &Array, right: &Array) -> Result<Expr> {
         let length = Expr::binary(Op::Max, left.length(), right.length());
-        let mut order = self.accumulate(&[length], vec![zero(ir::Type::I32)], None, |body, at, order| {
+        self.accumulate(&[length], zero(ir::Type::I32), None, |body, at, order| {
             let mut code =
                 |text: &Array| text.padded(body, &at[0]).map(|byte| byte.cast(ir::Type::U8).cast(ir::Type::I32));
-            Ok(vec![Expr::select(is_nonzero(order[0].clone()), order[0].clone(), code(left)? - code(right)?)])
-        })?;
-        Ok(order.remove(0))
+            Ok(Expr::select(is_nonzero(order.clone()), order.clone(), code(left)? - code(right)?))
+        })
     }
 }
