@@ -32,13 +32,16 @@ impl Printer<'_> {
         if let Some(instruction) = self.instruction(&at, old, value) {
             return self.line(format!("{old_name} = {instruction};"));
         }
+        // Most values are no new extreme, and a thread that only reads keeps no other waiting.
+        let is_extreme = matches!(value.kind, ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, _));
+        let changes = if is_extreme { format!("next != {old_name} && ") } else { String::new() };
         let (next, value) = (self.typed(&place.ty, "next"), self.expr(value));
         let pointer = self.typed(&address.ty, "at");
         self.line("{");
         self.line(format!("{pointer} = {at};"));
         self.line(format!("{next};"));
         self.line(format!("gw_atomic_load(at, &{old_name});"));
-        self.line(format!("do next = {value}; while (!gw_atomic_replace(at, &{old_name}, &next));"));
+        self.line(format!("do next = {value}; while ({changes}!gw_atomic_replace(at, &{old_name}, &next));"));
         self.line("}");
     }
 

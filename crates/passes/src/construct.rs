@@ -16,8 +16,8 @@ use crate::roots::{self, Roots};
 use crate::tuning::Tuning;
 use crate::usage::{self, Vars};
 use crate::{
-    Options, common_values, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, rows, scalarize,
-    short_rows, simplify, split, spread, tallies, unroll,
+    Options, common_values, cpu, fallback, gpu, hoist, induction, kernel, localize, nests, report, row_widths, rows,
+    scalarize, simplify, split, spread, tallies, unroll,
 };
 
 pub struct Scheduler<'s, 'a> {
@@ -122,8 +122,12 @@ impl Scheduler<'_, '_> {
             }
             None => self.best_on_gpu(for_gpu, cells),
         };
-        for (narrow, requirement) in short_rows::narrower_plans(&mut self.cx, for_gpu, cells) {
+        for (narrow, requirement) in row_widths::narrower_plans(&mut self.cx, for_gpu, cells) {
             on_gpu = edit::branch(requirement, self.quietly(|this| this.best_on_gpu(&narrow, cells)), on_gpu, *span);
+        }
+        if let Some((wide, requirement)) = row_widths::wider_plan(&mut self.cx, for_gpu, cells) {
+            let wide = self.quietly(|this| this.outline(wide, Processor::Gpu, cells));
+            on_gpu = edit::branch(requirement, wide, on_gpu, *span);
         }
         on_gpu = self.unless_tallied(on_gpu, for_gpu, Processor::Gpu, cells);
         if let Some(is_short) = plan.few_if.clone() {

@@ -1,4 +1,4 @@
-//! Gives each of many short rows a quarter of a warp or one thread, where a whole warp would leave most lanes idle.
+//! Fits the lanes that share a row to its length: part of a warp for many short rows, and a large gang for few long ones.
 
 use gangway_ir::Level::{Gang, Vector, Worker};
 use gangway_ir::*;
@@ -16,10 +16,45 @@ const LONGEST_FOR_QUARTER: i64 = 96;
 const LONGEST_FOR_THREAD: i64 = 8;
 /// For each multiprocessor. With fewer, more threads are better than busier ones.
 const LEAST_ROWS: i64 = 256;
+/// The largest gang.
+const MOST_LANES: i64 = 1024;
+/// For each multiprocessor. So few gangs of the usual size leave it mostly idle.
+const FEW_ROWS: i64 = 4;
+/// A larger body would lack registers in the largest gang.
+const MOST_NODES: usize = 600;
+
+/// A plan with larger gangs, and for the host, when it pays.
+pub fn wider_plan(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<(Plan, Expr)> {
+    let rows = Rows::of(plan, cells, &[Gang])?;
+    let mut nodes = 0;
+    walk_exprs(&plan.body, &mut |_| nodes += 1);
+    let sums = |row: &&Loop| row.directive().is_some_and(|it| it.levels == [Vector] && !it.reductions.is_empty());
+    let is_long = |row: &Loop| {
+        let length =
+            Some(nests::iterations(&nests::rectangle(row))).filter(|it| memory::is_fixed(it, &rows.unknown))?;
+        Some(length.compare(BinaryOp::Ge, 4 * MOST_LANES))
+    };
+    let is_any_long = rows.loops.iter().copied().filter(sums).filter_map(is_long).reduce(Expr::or)?;
+    let are_few = Expr::binary(BinaryOp::Le, rows.count, Expr::from(Builtin::Processors) * Expr::i64(FEW_ROWS));
+    let requirement = on_host(plan, is_any_long.and(are_few)).filter(|_| nodes <= MOST_NODES)?;
+    cx.diagnostics.remark(rows.span, format!("where there are few long rows, each gets {MOST_LANES} lanes"));
+    let sizes = Sizes { vector: Some(Expr::i64(MOST_LANES)), ..Sizes::default() };
+    Some((Plan { sizes, ..plan.clone() }, requirement))
+}
+
+/// `None` if it never holds.
+fn on_host(plan: &Plan, condition: Expr) -> Option<Expr> {
+    let condition = edit::substituted(&condition, |var| plan.hints.get(&var).cloned());
+    Some(roots::without_traps(condition)).filter(|it| it.as_int() != Some(0))
+}
 
 /// Other plans, the narrowest last, and for the host, when each pays.
 pub fn narrower_plans(cx: &mut Context, plan: &Plan, cells: &Cells) -> Vec<(Plan, Expr)> {
-    let Some(rows) = Rows::of(plan, cells) else { return Vec::new() };
+    // Room for a reduced array is laid out by warps.
+    let reduces_arrays = usage::reductions(&plan.body).iter().any(|it| it.count.is_some());
+    let may_be_many = |rows: &Rows| rows.count.as_int().is_none_or(|count| count >= LEAST_ROWS);
+    let rows = Rows::of(plan, cells, &[Gang, Worker]).filter(|rows| may_be_many(rows) && !reduces_arrays);
+    let Some(rows) = rows else { return Vec::new() };
     let are_within = |longest, if_unknown: bool| {
         let least = Expr::from(Builtin::Processors) * Expr::i64(LEAST_ROWS);
         let fits = |length: &Length| match length {
@@ -29,8 +64,7 @@ pub fn narrower_plans(cx: &mut Context, plan: &Plan, cells: &Cells) -> Vec<(Plan
         };
         let all = rows.loops.iter().map(|row| fits(&rows.length(row))).fold(Expr::bool(true), Expr::and);
         let are_many = Expr::binary(BinaryOp::Ge, rows.count.clone(), least);
-        let requirement = edit::substituted(&all.and(are_many), |var| plan.hints.get(&var).cloned());
-        Some(roots::without_traps(requirement)).filter(|it| it.as_int() != Some(0))
+        on_host(plan, all.and(are_many))
     };
     // Most sparse matrices have short rows, and long ones lose little.
     let by_quarters =
@@ -60,7 +94,7 @@ enum Length {
     Unknown,
 }
 
-/// A nest that gives each row a warp.
+/// A nest that gives each row a team of lanes, and has no private arrays.
 struct Rows<'a> {
     cells: &'a Cells,
     count: Expr,
@@ -72,14 +106,11 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn of(plan: &'a Plan, cells: &'a Cells) -> Option<Self> {
+    fn of(plan: &'a Plan, cells: &'a Cells, levels: &[Level]) -> Option<Self> {
         let nest = plan.body.last().filter(|_| plan.can_be_reshaped() && plan.sizes.vector.is_none())?;
         let head = edit::as_loop(nest)?;
-        let directive = head.directive().filter(|it| it.levels == [Gang, Worker] && it.gang_chunk.is_none())?;
-        // Room for arrays is laid out by warps.
-        let has_arrays =
-            !usage::arrays(&plan.body).is_empty() || usage::reductions(&plan.body).iter().any(|it| it.count.is_some());
-        if has_arrays || Footprint::of(&plan.body).has_calls {
+        let directive = head.directive().filter(|it| it.levels == levels && it.gang_chunk.is_none())?;
+        if !usage::arrays(&plan.body).is_empty() || Footprint::of(&plan.body).has_calls {
             return None;
         }
         let band = std::iter::successors(Some(head), |outer| edit::as_loop(outer.body.first()?));
@@ -88,13 +119,7 @@ impl<'a> Rows<'a> {
         let count = Some(nests::iterations(&band)).filter(|it| memory::is_fixed(it, &unknown))?;
         let mut loops = Vec::new();
         split::for_outer_loops(&band.last()?.body, &mut |_, row| loops.push(row));
-        count.as_int().is_none_or(|count| count >= LEAST_ROWS).then_some(Self {
-            cells,
-            count,
-            loops,
-            unknown,
-            span: nest.span,
-        })
+        Some(Self { cells, count, loops, unknown, span: nest.span })
     }
 
     fn length(&self, row: &Loop) -> Length {
