@@ -7,12 +7,14 @@ use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
 use crate::prefetch::Prefetching;
-use crate::{coalescing, edit, memory, nests, simd, storage, usage};
+use crate::{coalescing, edit, memory, nests, simd, storage, unroll, usage};
 
 /// In the units of [`cost`]. Less takes one thread a few microseconds, about as long as waking and joining the others.
 const LEAST_SHARED_COST: i64 = 48 << 10;
 /// The side of a tile: two lines of doubles, in as many rows as the cache has room for if they all fall into one set.
 const TILE: i64 = 16;
+/// A larger body takes long to compile for each instruction set.
+const MOST_FLAT_NODES: i64 = 1500;
 
 struct Cpu<'c, 'a> {
     builder: Builder<'c, 'a>,
@@ -197,6 +199,9 @@ impl Cpu<'_, '_> {
             // The mapping found no level left for its `collapse`, but a CPU has lanes to spare.
             directive.depth = rectangle;
         }
+        if self.is_tuned && directive.depth == 1 {
+            self.flatten(&mut counted, &directive);
+        }
         if simd::suits(&counted, &directive) {
             return simd::lower(&mut self.builder, counted, *directive, &self.prefetching, span);
         }
@@ -212,6 +217,17 @@ impl Cpu<'_, '_> {
         self.prefetching.private.append(&mut usage::arrays(&copy));
         let copy = edit::as_loop_mut(&mut copy[0]).expect("it is a copy of one").clone();
         edit::branch(is_narrow, self.in_turn(copy, span), abreast.lower(&mut self.builder, counted, span), span)
+    }
+
+    /// Unrolls the short loops of a stencil or the like, so that the lanes can run along the loop around them.
+    fn flatten(&mut self, counted: &mut Loop, directive: &LoopDirective) {
+        if simd::has_free_lanes(counted, directive)
+            && coalescing::outer_lead(counted, &usage::following(counted), |_| true) > 0
+            && let Some(body) = unroll::flattened(self.builder.cx.function, &counted.body, MOST_FLAT_NODES)
+        {
+            self.builder.on_device.append(&mut usage::varying(&body));
+            counted.body = body;
+        }
     }
 
     fn in_turn(&mut self, mut counted: Loop, span: Span) -> Block {

@@ -1,6 +1,4 @@
-//! Unrolls the short loops that update the same few elements in every round of the loop around them.
-//!
-//! `force(:,i) = force(:,i) + ...` in a loop over neighbours then shows as three sums.
+//! Unrolls short loops, where that helps the loop around them.
 
 use gangway_ir::*;
 
@@ -11,7 +9,8 @@ use crate::usage::{self, Vars};
 /// The components of a vector in space and time.
 const MOST_TRIPS: i64 = 4;
 
-/// Returns whether it changed anything.
+/// Takes those that update the same few elements in every round of the loop around them. `force(:,i) = force(:,i) + ...`
+/// in a loop over neighbours then shows as three sums. Returns whether it changed anything.
 pub fn unroll_updates(function: &mut Function, block: &mut [Stmt]) -> bool {
     let mut is_changed = false;
     walk_stmts_mut(block, &mut |stmt| {
@@ -29,15 +28,46 @@ pub fn unroll_updates(function: &mut Function, block: &mut [Stmt]) -> bool {
         is_changed = true;
         edit::expand(&mut outer.body, &mut |stmt| {
             let Some((inner, trips)) = short_loop(&stmt) else { return vec![stmt] };
-            let round = |number| {
-                let mut copy = edit::fresh_copy(function, &inner.body);
-                edit::replace(&mut copy, &function.read(inner.var), &inner.value_at(Expr::i64(number)));
-                copy
-            };
-            (0..trips).flat_map(round).collect()
+            rounds(function, inner, trips)
         });
     });
     is_changed
+}
+
+/// The block with no loops, if it then has at most so many nodes. One thread must run all of it.
+pub fn flattened(function: &mut Function, block: &[Stmt], most_nodes: i64) -> Option<Block> {
+    (flat_nodes(block)? <= most_nodes).then_some(())?;
+    let mut block = block.to_vec();
+    while any_stmt(&block, |stmt| edit::as_loop(stmt).is_some()) {
+        edit::expand(&mut block, &mut |stmt| match edit::as_loop(&stmt) {
+            Some(counted) => rounds(function, counted, counted.trips().as_int().expect("its nodes were counted")),
+            None => vec![stmt],
+        });
+    }
+    Some(block)
+}
+
+fn flat_nodes(block: &[Stmt]) -> Option<i64> {
+    block.iter().try_fold(0_i64, |mut sum, stmt| {
+        let copies = match &stmt.kind {
+            StmtKind::Loop(counted) if counted.directive().is_none_or(|it| !it.levels.contains(&Level::Gang)) => {
+                counted.start.as_int().and(counted.trips().as_int()).filter(|trips| *trips > 0)?
+            }
+            StmtKind::Declare { .. } | StmtKind::Assign { .. } | StmtKind::If { .. } => 1,
+            _ => return None,
+        };
+        stmt.for_each_expr(&mut |expr| expr.walk(&mut |_| sum += 1));
+        stmt.blocks().try_fold(sum, |sum, inner| sum.checked_add(flat_nodes(inner)?.max(1).checked_mul(copies)?))
+    })
+}
+
+fn rounds(function: &mut Function, counted: &Loop, trips: i64) -> Block {
+    let round = |number| {
+        let mut copy = edit::fresh_copy(function, &counted.body);
+        edit::replace(&mut copy, &function.read(counted.var), &counted.value_at(Expr::i64(number)));
+        copy
+    };
+    (0..trips).flat_map(round).collect()
 }
 
 /// One with a few iterations, no directive of the user's, and no loop or jump inside.

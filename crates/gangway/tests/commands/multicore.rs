@@ -66,3 +66,18 @@ fn only_kernels_for_multicore_prefetch() {
         assert_eq!(project.read("loops.gw.host.c").contains("__builtin_prefetch"), prefetches);
     }
 }
+
+#[test]
+fn the_short_loops_of_a_stencil_vanish_into_its_simd_loop() {
+    let source = "program box\n  integer :: a(0:41, 0:3), b(40, 2), i, j, di, dj\n\
+        a = reshape([(mod(7 * i, 11), i = 1, size(a))], shape(a))\n!$acc parallel loop collapse(2)\n\
+        do j = 1, 2\ndo i = 1, 40\n  b(i, j) = 0\n  do dj = -1, 1\n  do di = 1, -1, -1\n\
+        if (di /= dj) b(i, j) = b(i, j) + a(i + di, j + dj)\n  end do\n  end do\nend do\nend do\n\
+        print '(l1)', all([((b(i, j) == sum(a(i-1:i+1, j-1:j+1)) - a(i-1, j-1) - a(i, j) - a(i+1, j+1), &\n\
+        i = 1, 40), j = 1, 2)])\nend";
+    let project = Project::new(&[("box.f90", source)]);
+    project.run("gwfc -acc=multicore -gpu=keep box.f90").succeeds_quietly();
+    project.run("./a.out").prints("T\n");
+    let text = project.read("box.gw.host.c");
+    assert!(text.contains("omp simd") && !text.contains("for (di"), "{text}");
+}
