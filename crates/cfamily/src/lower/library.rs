@@ -43,6 +43,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             ("abort" | "exit" | "trap", _) => StmtKind::Stop { reason: format!("device code called `{name}`") },
             ("unreachable", _) => return Ok(Some(None)),
+            // It may always say no, and does not evaluate its argument.
+            ("constant_p", _) => return Ok(Some(Some(Expr::int(0, Type::I32)))),
             _ => return self.pure_call(name, call, arguments),
         };
         self.emit(statement);
@@ -84,7 +86,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let span = self.span;
         let math = |function, x: &Expr| Expr::math(function, vec![x.clone()], x.ty.clone());
         let (stores, result) = match (name, values) {
-            ("memcpy" | "memset", [to, from, bytes]) => return Some(self.fill_bytes(to, from, bytes)),
+            ("memcpy" | "memmove" | "memset", [to, from, bytes]) => {
+                return Some(self.fill_bytes(to, from, bytes, name == "memmove"));
+            }
             ("sincos" | "sincosf", [x, sine, cosine]) => {
                 let x = self.snapshot(x.clone());
                 (vec![(sine, math(MathFn::Sin, &x)), (cosine, math(MathFn::Cos, &x))], x)
@@ -112,14 +116,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     /// `from` is a pointer to the bytes, or the value of each.
-    fn fill_bytes(&mut self, to: &Expr, from: &Expr, bytes: &Expr) -> Expr {
+    fn fill_bytes(&mut self, to: &Expr, from: &Expr, bytes: &Expr, may_overlap: bool) -> Expr {
         let (to, from) = (self.snapshot(to.clone()), self.snapshot(from.clone()));
         let index = self.function.add_var("", Type::I64, self.span);
-        let byte = |pointer: Expr| pointer.offset(self.function.read(index), self.span).deref(self.span).folded();
+        let bytes = self.snapshot(bytes.clone().cast(Type::I64));
+        let mut at = self.function.read(index);
+        if may_overlap {
+            let goes_up = Expr::binary(BinaryOp::Gt, to.clone().cast(Type::I64), from.clone().cast(Type::I64));
+            at = Expr::select(goes_up, bytes.clone() - Expr::i64(1) - at.clone(), at);
+        }
+        let byte = |pointer: Expr| pointer.offset(at.clone(), self.span).deref(self.span).folded();
         let value = if from.ty.is_pointer() { byte(from) } else { from.cast(Type::U8) };
         let body = vec![Stmt::assign(byte(to.clone()), value, self.span)];
         self.emit(StmtKind::Declare { var: index, value: None });
-        self.block.push(Loop::counting(index, bytes.clone().cast(Type::I64), body).at(self.span));
+        self.block.push(Loop::counting(index, bytes, body).at(self.span));
         to
     }
 }
