@@ -33,7 +33,8 @@ impl Printer<'_> {
             return self.line(format!("{old_name} = {instruction};"));
         }
         // Most values are no new extreme, and a thread that only reads keeps no other waiting.
-        let is_extreme = matches!(value.kind, ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, _));
+        let is_extreme = matches!(&value.kind, ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, parts)
+            if parts.iter().any(|part| part.as_var() == Some(old)));
         let changes = if is_extreme { format!("next != {old_name} && ") } else { String::new() };
         let (next, value) = (self.typed(&place.ty, "next"), self.expr(value));
         let pointer = self.typed(&address.ty, "at");

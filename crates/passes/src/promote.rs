@@ -67,6 +67,12 @@ fn updated_throughout(stmt: &Stmt, roots: &Roots, near: &Vars) -> Vec<(Expr, Exp
     }
     let whole = &in_order(stmt);
     let (footprint, varying) = (Footprint::of(whole), usage::varying(whole));
+    let mut addressed = Vec::new();
+    walk_exprs(whole, &mut |node| {
+        if let ExprKind::AddressOf(place) = &node.kind {
+            addressed.push((**place).clone());
+        }
+    });
     let is_certain = |it: &Reference| it.guards.is_empty() && it.loops.len() == 1;
     let mut places: Vec<(Expr, Expr)> = Vec::new();
     for write in footprint.references.iter().filter(|it| it.writes() && is_certain(it)) {
@@ -74,6 +80,7 @@ fn updated_throughout(stmt: &Stmt, roots: &Roots, near: &Vars) -> Vec<(Expr, Exp
         let suits = (write.place.ty.is_int() || write.place.ty.is_float())
             && write.root_var().is_some_and(|it| !near.contains(&it) && !footprint.escaping.contains(&it))
             && memory::is_fixed(&write.place.clone().address(), &varying)
+            && !addressed.contains(write.place)
             && own[0].kind == Use::Read
             && is_certain(own[0])
             && places.iter().all(|(known, _)| known != write.place);

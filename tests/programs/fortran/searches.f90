@@ -4,7 +4,7 @@ program searches
   implicit none
   integer, parameter :: n = 300, m = 70, folded(2) = maxloc(reshape([1, 5, 5, 2], [2, 2]), back=.true.)
   real(8) :: a(n, m), odd(5), nan
-  integer :: found(2), lines(m), small(12), i, rows
+  integer :: found(2), lines(m), small(15), i, rows
   a = reshape([(mod(37 * i, 1009), i = 1, n * m)], [n, m])
 
   !$acc kernels copyout(found)
@@ -20,6 +20,16 @@ program searches
   !$acc end kernels
   if (any(lines /= findloc(a, 74d0, dim=1)) .or. all(lines > 0)) error stop 'by lines'
 
+  !$acc kernels copyout(found)
+  found = maxloc(abs(a - 700))  ! remark: loop gang, vector.*reduction\(min
+  !$acc end kernels
+  if (any(found /= findloc(a, 0d0))) error stop 'one rounding'
+  ! A second pass might round this in another way.
+  !$acc kernels copyout(found)  ! launch: threads<300
+  found = minloc(a * a - 6 * a, mask=a > 3, back=.true.)
+  !$acc end kernels
+  if (any(found /= findloc(a, 4d0, back=.true.))) error stop 'several roundings'
+
   nan = ieee_value(nan, ieee_quiet_nan)
   odd = [nan, nan, ieee_value(nan, ieee_negative_inf), nan, ieee_value(nan, ieee_negative_inf)]
   rows = command_argument_count()
@@ -29,7 +39,8 @@ program searches
   small(7:8) = maxloc(a(:rows, :))
   small(9:10) = findloc(a(:, :rows), 0d0)
   small(11:12) = folded
+  small(13:15) = [maxloc(odd * 2 + 1), maxloc(odd * 2 + 1, back=.true.), minloc(odd * 2 + 1, mask=odd > 0)]
   !$acc end kernels
-  if (any(small /= [3, 5, 3, 1, 0, 0, 0, 0, 0, 0, 1, 2])) error stop 'edges'
+  if (any(small /= [3, 5, 3, 1, 0, 0, 0, 0, 0, 0, 1, 2, 3, 5, 0])) error stop 'edges'
   print '(a)', 'PASS'
 end program

@@ -20,6 +20,13 @@ static void meet(int n, int depth, int (*rows)[DEPTH], const int *at) {
   }
 }
 
+static void by_address(int n, int *sums) {
+#pragma acc parallel loop copy(sums[0:n])
+  for (int i = 0; i < n; i++)
+#pragma acc loop seq
+    for (int k = 0; k < DEPTH; k++) sums[i] += &sums[i] == &sums[k] ? 100 : 1;
+}
+
 int main(void) {
   int *values = malloc(N * DEPTH * sizeof *values), *sums = calloc(N, sizeof *sums), wrong = 0;
   for (int i = 0; i < N * DEPTH; i++) values[i] = 1;
@@ -35,5 +42,9 @@ int main(void) {
   for (int i = 0; i < N; i++) sums[i] = i % 3 ? 2 : 1 << 28;
   meet(N, DEPTH, (int (*)[DEPTH])values, sums);
   for (int i = 0; i < N; i++) wrong += values[i * DEPTH + 2] != (i % 3 ? 9 : 1);
+
+  for (int i = 0; i < N; i++) sums[i] = 0;
+  by_address(N, sums);
+  for (int i = 0; i < N; i++) wrong += sums[i] != DEPTH + (i < DEPTH ? 99 : 0);
   puts(wrong ? "FAIL" : "PASS");
 }

@@ -4,6 +4,7 @@ mod bits;
 mod inquiry;
 mod numeric;
 mod reductions;
+mod searches;
 mod text;
 mod transfer;
 mod transforms;
@@ -64,6 +65,7 @@ fn family_of(name: &str) -> Option<(&'static str, &'static Family)> {
         bits::TABLE,
         inquiry::TABLE,
         reductions::TABLE,
+        searches::TABLE,
         text::TABLE,
         transfer::TABLE,
         transforms::TABLE,

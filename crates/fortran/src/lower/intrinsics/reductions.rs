@@ -1,13 +1,12 @@
-//! `sum` and its kin, the searches, and the products of vectors and matrices.
+//! `sum` and its kin, and the products of vectors and matrices.
 
-use gangway_ir::{self as ir, BinaryOp as Op, Expr, MathFn, ReductionOp, UnaryOp};
+use gangway_ir::{self as ir, Expr, MathFn, ReductionOp, UnaryOp};
 
 use super::inquiry::huge;
 use super::numeric::math;
 use super::{Call, Family, whole};
 use crate::lower::Body;
-use crate::lower::constructor::choice;
-use crate::lower::value::{Array, Value, linear, positions_of, product};
+use crate::lower::value::{Array, Value};
 use crate::model::Type;
 use crate::refusals::Result;
 use crate::syntax::BinaryOp;
@@ -40,27 +39,18 @@ pub const TABLE: &[Family] = &[
     }),
     whole("dot_product", "vector_a vector_b", dot_product),
     whole("matmul", "matrix_a matrix_b", matmul),
-    whole("maxloc", "array dim? mask? kind? back?", |body, call| {
-        locate(body, call, Sought::Extreme(ReductionOp::Max), 1)
-    }),
-    whole("minloc", "array dim? mask? kind? back?", |body, call| {
-        locate(body, call, Sought::Extreme(ReductionOp::Min), 1)
-    }),
-    whole("findloc", "array value dim? mask? kind? back?", |body, call| {
-        locate(body, call, Sought::Equal(call.value(1)?), 2)
-    }),
 ];
 
 /// All of an array, or with `dim`, each of its lines in turn.
 #[derive(Clone)]
-struct Line {
-    extents: Vec<Expr>,
+pub(super) struct Line {
+    pub(super) extents: Vec<Expr>,
     /// The dimension that is run along, and the positions in the others.
     along: Option<(usize, Vec<Expr>)>,
 }
 
 impl Line {
-    fn positions(&self, at: &[Expr]) -> Vec<Expr> {
+    pub(super) fn positions(&self, at: &[Expr]) -> Vec<Expr> {
         match &self.along {
             Some((dimension, others)) => [&others[..*dimension], at, &others[*dimension..]].concat(),
             None => at.to_vec(),
@@ -69,7 +59,7 @@ impl Line {
 }
 
 /// The array of what `each` makes of the lines along a dimension, or what it makes of the whole.
-fn by_lines(
+pub(super) fn by_lines(
     body: &mut Body,
     array: &Value,
     dimension: Option<usize>,
@@ -85,7 +75,7 @@ fn by_lines(
     Ok(Value::Array(Array::computed(ty, &extents, move |body, others| each(body, line(others)))))
 }
 
-fn is_selected(body: &mut Body, mask: &Option<Value>, at: &[Expr]) -> Result<Expr> {
+pub(super) fn is_selected(body: &mut Body, mask: &Option<Value>, at: &[Expr]) -> Result<Expr> {
     mask.as_ref().map_or(Ok(Expr::bool(true)), |mask| mask.nth(body, at)?.condition(body.span))
 }
 
@@ -101,7 +91,7 @@ fn reduce(body: &mut Body, call: &Call, array: Value, mask: Option<Value>, op: R
     })
 }
 
-fn reduce_line(
+pub(super) fn reduce_line(
     body: &mut Body,
     array: &Value,
     mask: &Option<Value>,
@@ -187,64 +177,4 @@ fn matmul(body: &mut Body, call: &Call) -> Result<Value> {
     };
     let ty = body.probe(|body| element(body, &vec![Expr::i64(1); extents.len()]))?.ty();
     Ok(Value::Array(Array::computed(ty, &extents, element)))
-}
-
-#[derive(Clone)]
-enum Sought {
-    Extreme(ReductionOp),
-    Equal(Value),
-}
-
-/// `first` is the place of the `dim` argument.
-fn locate(body: &mut Body, call: &Call, sought: Sought, first: usize) -> Result<Value> {
-    let array = Value::Array(call.array(0)?);
-    let (dimension, mask) = (call.dimension(first, array.rank())?, call.optional(first + 1));
-    let (ty, is_back) = (Type::Integer(call.kind(first + 2, body.program.kinds.integer)?), call.flag(first + 3)?);
-    if matches!(sought, Sought::Extreme(..)) && !matches!(array.ty(), Type::Integer(_) | Type::Real(_)) {
-        return Err(call.misused());
-    }
-    by_lines(body, &array.clone(), dimension, ty.clone(), move |body, line| {
-        let wanted = match &sought {
-            Sought::Equal(value) => value.clone(),
-            Sought::Extreme(op) => {
-                let identity = op.identity(&body.value_type(&array.ty())?);
-                reduce_line(body, &array, &mask, *op, &identity, &line)?
-            }
-        };
-        let search = Search { array: &array, mask: &mask, wanted, is_back: is_back.clone() };
-        let mut found = search.positions(body, &line, matches!(sought, Sought::Extreme(_)))?;
-        if dimension.is_some() { body.typed(ty.clone(), found.remove(0)) } else { Ok(choice(ty.clone(), found)) }
-    })
-}
-
-struct Search<'a> {
-    array: &'a Value,
-    mask: &'a Option<Value>,
-    wanted: Value,
-    is_back: Expr,
-}
-
-impl Search<'_> {
-    /// Each element gets a rank, and the least wins, so that the search is a reduction. With `takes_any`, the first
-    /// selected element wins if none is the wanted one, as when all are NaN.
-    fn positions(&self, body: &mut Body, line: &Line, takes_any: bool) -> Result<Vec<Expr>> {
-        let extents: Vec<Expr> = line.extents.iter().map(|it| body.keep(it.clone().max(Expr::i64(1)))).collect();
-        let size = body.keep(product(extents.clone()));
-        let (last, none) = (size.clone() - Expr::i64(1), Expr::i64(i64::MAX));
-        let turned = |place: Expr| Expr::select(self.is_back.clone(), last.clone() - place.clone(), place);
-        let least = body.accumulate(&line.extents, none.clone(), Some(ReductionOp::Min), |body, at, so_far| {
-            let place = linear(at, &extents);
-            let at = line.positions(at);
-            let element = self.array.nth(body, &at)?;
-            let is_wanted = body.operate(&BinaryOp::Equal, &element, &self.wanted)?.condition(body.span)?;
-            let otherwise = if takes_any { size.clone() + place.clone() } else { none.clone() };
-            let rank = Expr::select(is_wanted, turned(place), otherwise);
-            Ok(so_far.min(Expr::select(is_selected(body, self.mask, &at)?, rank, none.clone())))
-        })?;
-        let is_wanted = Expr::binary(Op::Lt, least.clone(), size.clone());
-        let place = body.keep(Expr::select(is_wanted, turned(least.clone()), least.clone() - size));
-        let is_found = Expr::binary(Op::Ne, least, none);
-        let positions = positions_of(place, &extents).into_iter();
-        Ok(positions.map(|it| body.keep(Expr::select(is_found.clone(), it, Expr::i64(0)))).collect())
-    }
 }
