@@ -25,8 +25,8 @@ program searches
   !$acc end kernels
   if (any(found /= findloc(a, 0d0))) error stop 'one rounding'
   ! A second pass might round this in another way.
-  !$acc kernels copyout(found)  ! launch: threads<300
-  found = minloc(a * a - 6 * a, mask=a > 3, back=.true.)
+  !$acc kernels copyout(found)
+  found = minloc(a * a - 6 * a, mask=a > 3, back=.true.)  ! launch: threads<300
   !$acc end kernels
   if (any(found /= findloc(a, 4d0, back=.true.))) error stop 'several roundings'
 
