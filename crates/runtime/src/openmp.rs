@@ -76,7 +76,7 @@ pub fn set_default_device(origin: Origin, number: i64) -> Result<()> {
     let device = device(if (number > device_count()? || is_rank) && !selection::has_gpus() { 0 } else { number })?;
     if is_rank && device.kind == Kind::Host && selection::has_gpus() {
         let advice = "use `mod(rank, omp_get_num_devices())` to share the GPUs";
-        findings::note_once(origin, format!("device {number} is the host, so this rank runs on one core; {advice}"));
+        findings::note_once(origin, format!("device {number} is the host, where this rank has one core; {advice}"));
     }
     await_tasks(origin)?;
     selection::choose(origin, Some(device.kind), Some(device.number as i64))

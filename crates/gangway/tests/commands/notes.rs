@@ -42,3 +42,11 @@ fn a_rank_that_numbers_its_way_onto_the_host_is_told() {
     run("ACC_DEVICE_TYPE=emu GANGWAY_EMU_DEVICES=2").succeeds().says("device=emu").never_says("note");
     run("ACC_DEVICE_TYPE=multicore").succeeds().says("device=multicore").never_says("note");
 }
+
+#[test]
+fn a_note_names_a_fortran_routine_as_the_source_does() {
+    let source = "use omp_lib\ncall omp_set_default_device(1)\n!$omp target\n!$omp end target\nend\n";
+    let project = Project::new(&[("rank.f90", source)]);
+    project.run("gwfc -mp=emu rank.f90").succeeds_quietly();
+    project.run("OMPI_COMM_WORLD_LOCAL_RANK=1 ACC_DEVICE_TYPE=emu ./a.out").succeeds().says("omp_set_default_device: ");
+}

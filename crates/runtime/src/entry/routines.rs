@@ -56,6 +56,8 @@ pub struct Call {
 
 impl Call {
     pub fn new(routine: &'static str) -> Self {
+        // Users know it without the suffixes of gfortran's symbol.
+        let routine = routine.trim_end_matches('_').trim_end_matches("_8");
         Self { origin: Origin::Call(routine), queue: QUEUE_SYNC }
     }
 
