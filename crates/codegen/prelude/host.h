@@ -27,6 +27,17 @@ GW_INLINE bool gw_on_device(int type) { return type == GW_DEVICE_HOST || type ==
 #define gw_atomic_replace(at, expected, value) \
   __atomic_compare_exchange(at, expected, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)
 
+/* Out of line, since gcc does not unroll a loop that has another inside. */
+#define GW_ATOMIC_ADD(T)                                                       \
+  __attribute__((noinline, unused)) static T gw_atomic_add_##T(T *at, T addend) { \
+    T old, next;                                                               \
+    gw_atomic_load(at, &old);                                                  \
+    do next = old + addend; while (!gw_atomic_replace(at, &old, &next));       \
+    return old;                                                                \
+  }
+GW_ATOMIC_ADD(float)
+GW_ATOMIC_ADD(double)
+
 GW_INLINE bool gw_finish(unsigned *finished, long gangs) {
   if (__atomic_add_fetch(finished, 1, __ATOMIC_ACQ_REL) < gangs) return 0;
   *finished = 0;

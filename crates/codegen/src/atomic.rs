@@ -46,7 +46,7 @@ impl Printer<'_> {
         self.line("}");
     }
 
-    /// The update as one instruction, if the processor has it.
+    /// The update as one instruction or call, if the processor has it.
     fn instruction(&mut self, at: &str, old: VarId, value: &Expr) -> Option<String> {
         use BinaryOp::*;
         let ExprKind::Binary(op, operands) = &value.kind else { return None };
@@ -70,6 +70,9 @@ impl Printer<'_> {
         };
         let operand = self.operand(&operand, Binding::Prefix);
         if self.place != Place::Gpu {
+            if op == Add && matches!(value.ty, Type::F32 | Type::F64) {
+                return Some(format!("gw_atomic_add_{}({at}, {operand})", self.ty(&value.ty)));
+            }
             let function = on_cpu.filter(|_| value.ty.is_int())?;
             return Some(format!("{function}({at}, {operand}, __ATOMIC_ACQ_REL)"));
         }

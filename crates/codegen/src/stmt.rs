@@ -73,8 +73,9 @@ impl Printer<'_> {
             StmtKind::Fetch { var, address } => {
                 format!("gw_region_fetch(&region, &{0}, {1}, sizeof {0})", self.var(*var), self.expr(address))
             }
-            StmtKind::Prefetch { place, ahead } => {
-                format!("__builtin_prefetch((char *){} + {ahead})", self.expr(&place.clone().address()))
+            StmtKind::Prefetch { place, ahead, level } => {
+                let locality = 4 - level;
+                format!("__builtin_prefetch((char *){} + {ahead}, 0, {locality})", self.expr(&place.clone().address()))
             }
             StmtKind::Note { text } => format!("gw_note({}, {})", self.site(stmt.span), quoted(text)),
             StmtKind::Collective(collective) => self.collective(collective),
@@ -132,8 +133,8 @@ impl Printer<'_> {
         let [upward, downward] = [upward, downward].map(|op| Expr::binary(op, index.clone(), limit.clone()));
         let rises = if is_positive(&counted.step) { Expr::bool(true) } else { step.clone().compare(BinaryOp::Gt, 0) };
         let test = Expr::select(rises, upward, downward);
-        if counted.mode == LoopMode::Unrolled && self.place == Place::Gpu {
-            self.line("#pragma unroll 8");
+        if counted.mode == LoopMode::Unrolled {
+            self.line(if self.place == Place::Gpu { "#pragma unroll 8" } else { "#pragma GCC unroll 8" });
         }
         if counted.mode == LoopMode::Rolled && self.place == Place::Gpu {
             self.line("#pragma unroll 1");

@@ -93,10 +93,11 @@ pub enum StmtKind {
         var: VarId,
         address: Expr,
     },
-    /// In a CPU's kernel: asks the cache for the memory `ahead` bytes past the place. There need be none.
+    /// In a CPU's kernel: asks the cache of this `level` for the memory `ahead` bytes past the place. There need be none.
     Prefetch {
         place: Expr,
         ahead: i64,
+        level: i64,
     },
     /// In host code: tells the user, once, of something slow at this line.
     Note {

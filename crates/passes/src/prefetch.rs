@@ -18,6 +18,8 @@ const MOST_STREAMS: usize = 8;
 const STRIP: i64 = 32;
 /// The data of fewer fits a core's own cache.
 const CACHED_ITERATIONS: i64 = 64 << 10;
+/// Counting costs little beside a larger body.
+const MOST_UNROLLED_NODES: usize = 100;
 
 /// An array that a loop passes through in small steps.
 struct Stream<'a> {
@@ -39,11 +41,13 @@ impl Prefetching {
     /// The requests that keep up with so many iterations, of which the first has the variable at `first`.
     pub fn requests(&self, builder: &Builder, counted: &Loop, first: &Expr, iterations: i64, span: Span) -> Block {
         let mut code = Block::new();
+        // The first cache has few misses in flight, and a table needs them for itself.
+        let level = if self.updates_own_table(counted) { 2 } else { 1 };
         for Stream { place, bytes } in self.streams(builder, counted) {
             let place = edit::substituted(place, |var| (var == counted.var).then(|| first.clone()));
             for line in (0..bytes.abs() * iterations).step_by(LINE_BYTES as usize) {
                 let ahead = bytes.signum() * (AHEAD_BYTES + line);
-                code.push(edit::stmt(StmtKind::Prefetch { place: place.clone(), ahead }, span));
+                code.push(edit::stmt(StmtKind::Prefetch { place: place.clone(), ahead, level }, span));
             }
         }
         code
@@ -57,6 +61,10 @@ impl Prefetching {
         };
         if is_large(counted.trips()).as_int() == Some(0) || self.streams(builder, &counted).is_empty() {
             return vec![counted.at(span)];
+        }
+        // With fewer instructions between them, more of its updates wait for the cache at once.
+        if counted.mode == LoopMode::Plain && self.updates_own_table(&counted) && is_short(&counted.body) {
+            counted.mode = LoopMode::Unrolled;
         }
         let mut code = Block::new();
         let trips = builder.bind(&mut code, "", counted.trips());
@@ -73,6 +81,14 @@ impl Prefetching {
             code
         }));
         code
+    }
+
+    /// Whether the loop adds to a gang's own totals, as that of a histogram does.
+    fn updates_own_table(&self, counted: &Loop) -> bool {
+        any_stmt(&counted.body, |stmt| match &stmt.kind {
+            StmtKind::Atomic { place, .. } => memory::pointer_of(place).is_some_and(|it| self.private.contains(&it)),
+            _ => false,
+        })
     }
 
     fn streams<'a>(&self, builder: &Builder, counted: &'a Loop) -> Vec<Stream<'a>> {
@@ -98,6 +114,12 @@ impl Prefetching {
         found.retain(|(_, bytes)| are_few && (1..=LINE_BYTES).contains(&bytes.abs()));
         found.into_iter().map(|(it, bytes)| Stream { place: it.place, bytes }).collect()
     }
+}
+
+fn is_short(body: &[Stmt]) -> bool {
+    let mut nodes = 0;
+    walk_exprs(body, &mut |_| nodes += 1);
+    nodes <= MOST_UNROLLED_NODES
 }
 
 /// Whether they lie a few elements apart along one row, so that one finds what the other fetched.

@@ -68,6 +68,19 @@ fn only_kernels_for_multicore_prefetch() {
 }
 
 #[test]
+fn a_histogram_s_loop_is_unrolled_and_leaves_the_first_cache_to_its_bins() {
+    let source = "int printf(const char *, ...);\nstatic int bin[1000003];\nstatic float sums[7];\nint main(void) {\n\
+        for (int i = 0; i < 1000003; i++) bin[i] = i % 7;\n#pragma acc parallel loop copy(sums[0:6])\n\
+        for (int i = 0; i < 1000003; i++) {\n#pragma acc atomic\n  sums[bin[i]] -= 0.5f;\n}\n\
+        printf(\"%.1f %.1f %.1f\\n\", sums[0], sums[5], sums[6]);\n}\n";
+    let project = Project::new(&[("bins.c", source)]);
+    project.run("gwcc -O2 -acc=multicore -gpu=keep bins.c").succeeds();
+    let kernels = project.read("bins.gw.host.c");
+    assert!(kernels.contains("#pragma GCC unroll") && kernels.contains("+ 2048, 0, 2)"));
+    project.run("./a.out").prints("-71429.0 -71428.5 -71428.5\n");
+}
+
+#[test]
 fn the_short_loops_of_a_stencil_vanish_into_its_simd_loop() {
     let source = "program box\n  integer :: a(0:41, 0:3), b(40, 2), i, j, di, dj\n\
         a = reshape([(mod(7 * i, 11), i = 1, size(a))], shape(a))\n!$acc parallel loop collapse(2)\n\

@@ -73,7 +73,11 @@ impl Parser<'_> {
             }
             "print" => StmtKind::Print { format: self.text.bytes()?, arguments: self.list_clause("with")? },
             "fetch" => StmtKind::Fetch { var: self.var()?, address: self.after("from", Self::expr)? },
-            "prefetch" => StmtKind::Prefetch { place: self.expr()?, ahead: self.after("ahead", |it| it.text.value())? },
+            "prefetch" => StmtKind::Prefetch {
+                place: self.expr()?,
+                ahead: self.after("ahead", |it| it.text.value())?,
+                level: self.after("level", |it| it.text.value())?,
+            },
             "note" => StmtKind::Note { text: self.text.string()? },
             "stop" => StmtKind::Stop { reason: self.text.string()? },
             "threaded" => StmtKind::Threaded(Box::new(Threaded {

@@ -74,7 +74,9 @@ impl Printer<'_> {
                 format!("print {}{}", quote(format), self.clause("with", arguments))
             }
             StmtKind::Fetch { var, address } => format!("fetch {} from {}", self.vars.get(*var), self.expr(address)),
-            StmtKind::Prefetch { place, ahead } => format!("prefetch {} ahead {ahead}", self.expr(place)),
+            StmtKind::Prefetch { place, ahead, level } => {
+                format!("prefetch {} ahead {ahead} level {level}", self.expr(place))
+            }
             StmtKind::Note { text } => format!("note {}", quote(text)),
             StmtKind::Stop { reason } => format!("stop {}", quote(reason)),
             StmtKind::Threaded(threaded) => {
