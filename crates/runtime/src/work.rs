@@ -4,6 +4,7 @@ mod allocate;
 mod pool;
 mod queues;
 mod staging;
+mod traffic;
 mod transfer;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ pub use self::pool::{Block, Pool};
 use self::queues::Queues;
 pub use self::queues::{Fence, Mark, QueueId};
 use self::staging::Delivery;
+use self::traffic::ImplicitTraffic;
 pub use self::transfer::{Direction, Transfer};
 use crate::accelerator::{Accelerator, Cause};
 use crate::data::{Fingerprints, Table};
@@ -35,6 +37,7 @@ pub struct State {
     deliveries: Vec<Delivery>,
     /// What `acc_malloc` gave, by address.
     program_blocks: BTreeMap<usize, Block>,
+    implicit_traffic: ImplicitTraffic,
     /// How many commands have been queued, kernels apart.
     pub commands: u64,
 }
@@ -49,6 +52,7 @@ impl State {
             staging: Pool::new(Space::Pinned, STAGING_LIMIT),
             deliveries: Vec::new(),
             program_blocks: BTreeMap::new(),
+            implicit_traffic: ImplicitTraffic::default(),
             commands: 0,
         }
     }

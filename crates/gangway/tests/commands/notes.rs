@@ -32,6 +32,23 @@ fn a_long_loop_that_fails_its_test_says_so_once() {
 }
 
 #[test]
+fn arrays_that_keep_crossing_the_bus_unasked_are_named_once() {
+    let source = "real, allocatable :: field(:)\nallocate (field(2000), source=0.0)\n\
+        !$acc data copy(field) if(command_argument_count() > 0)\n\
+        do n = 1, 2100\n  do concurrent (i = 1:2)\n    field(i * i * i) = field(i * i * i) + 1\n  end do\nend do\n\
+        !$acc end data\nif (field(8) /= 2100) error stop\nend\n";
+    let project = Project::new(&[("steps.f90", source)]);
+    project.run("gwfc -acc=emu,multicore -stdpar=emu steps.f90").succeeds_quietly();
+    let said = project.run("ACC_DEVICE_TYPE=emu ./a.out");
+    said.succeeds().says("note: steps.f90:5: arrays with no data clause, such as `field`");
+    assert_eq!(said.stderr.matches("note:").count(), 1);
+    project.run("ACC_DEVICE_TYPE=emu ./a.out keep").succeeds_quietly();
+    project.run("ACC_DEVICE_TYPE=multicore ./a.out").succeeds_quietly();
+    project.run("gwfc -stdpar=emu -gpu=managed steps.f90").succeeds_quietly();
+    project.run("ACC_DEVICE_TYPE=emu ./a.out").succeeds_quietly();
+}
+
+#[test]
 fn a_rank_that_numbers_its_way_onto_the_host_is_told() {
     let source = "#include <omp.h>\nint main(void) {\n  omp_set_default_device(1);\n#pragma omp target\n  ;\n}\n";
     let project = Project::new(&[("rank.c", source)]);

@@ -48,6 +48,9 @@ impl Work<'_> {
         let Transfer { name, direction, area, device, implicit } = transfer;
         let (accelerator, cause, bytes) = (self.accelerator, self.cause, area.bytes());
         self.log_transfer(direction, name, bytes);
+        if implicit && accelerator.kind.is_gpu() {
+            self.state.implicit_traffic.add(cause.origin, name, bytes);
+        }
         let event = if direction == Direction::Upload { Event::UploadStart } else { Event::DownloadStart };
         let detail = Detail::Data { variable: Variable { name, address: area.start, bytes }, device, implicit };
         let timer = Timer::start(accelerator, self.stream(), cause, Activity::Transfer { direction, name, bytes })?;
