@@ -26,6 +26,8 @@ struct Stream<'a> {
     place: &'a Expr,
     /// For each iteration. Negative if it goes backwards.
     bytes: i64,
+    /// The value of the loop's [`mask`] at which it is used, if that matters.
+    side: Option<bool>,
 }
 
 /// For one kernel.
@@ -40,17 +42,25 @@ pub struct Prefetching {
 impl Prefetching {
     /// The requests that keep up with so many iterations, of which the first has the variable at `first`.
     pub fn requests(&self, builder: &Builder, counted: &Loop, first: &Expr, iterations: i64, span: Span) -> Block {
-        let mut code = Block::new();
+        let at_first = |expr: &Expr| edit::substituted(expr, |var| (var == counted.var).then(|| first.clone()));
         // The first cache has few misses in flight, and a table needs them for itself.
         let level = if self.updates_own_table(counted) { 2 } else { 1 };
-        for Stream { place, bytes } in self.streams(builder, counted) {
-            let place = edit::substituted(place, |var| (var == counted.var).then(|| first.clone()));
-            for line in (0..bytes.abs() * iterations).step_by(LINE_BYTES as usize) {
-                let ahead = bytes.signum() * (AHEAD_BYTES + line);
-                code.push(edit::stmt(StmtKind::Prefetch { place: place.clone(), ahead, level }, span));
+        let streams = self.streams(builder, counted);
+        let [mut always, then, otherwise] = [None, Some(true), Some(false)].map(|side| {
+            let mut code = Block::new();
+            for Stream { place, bytes, .. } in streams.iter().filter(|it| it.side == side) {
+                for line in (0..bytes.abs() * iterations).step_by(LINE_BYTES as usize) {
+                    let ahead = bytes.signum() * (AHEAD_BYTES + line);
+                    code.push(edit::stmt(StmtKind::Prefetch { place: at_first(place), ahead, level }, span));
+                }
             }
+            code
+        });
+        // One iteration's mask stands for those ahead, so what is seldom used is seldom fetched.
+        if let Some(mask) = mask(counted).filter(|_| !then.is_empty() || !otherwise.is_empty()) {
+            always.append(&mut edit::branch(at_first(mask), then, otherwise, span));
         }
-        code
+        always
     }
 
     /// Runs the loop in strips with requests between them, or in one if there is little data.
@@ -96,24 +106,40 @@ impl Prefetching {
         let suits = self.is_wanted && is_innermost && !usage::has_jumps(&counted.body);
         let Some(step) = counted.step.as_int().filter(|step| suits && step.abs() == 1) else { return Vec::new() };
         let varying = usage::varying(&counted.body);
+        let mask = mask(counted);
         // Its address is worked out before the iteration, so that must be safe and mean the same there.
         let is_plain = |it: &&Reference| {
-            it.guards.is_empty()
+            matches!(it.guards[..], [] | [_])
+                && it.guards.iter().all(|(guard, _)| mask.is_some_and(|mask| std::ptr::eq(mask, *guard)))
                 && memory::is_fixed(&it.place.clone().address(), &varying)
                 && it.root_var().is_none_or(|root| !self.private.contains(&root))
         };
         let footprint = Footprint::of(&counted.body);
         let mut found: Vec<(&Reference, i64)> = Vec::new();
-        for reference in footprint.references.iter().filter(is_plain) {
-            let is_new = !found.iter().any(|(known, _)| are_neighbours(known, reference, counted.var));
+        let mut references: Vec<_> = footprint.references.iter().filter(is_plain).collect();
+        references.sort_by_key(|it| it.guards.len());
+        for reference in references {
+            let covers = |known: &Reference| side(known).is_none_or(|it| Some(it) == side(reference));
+            let is_new = !found.iter().any(|(known, _)| covers(known) && are_neighbours(known, reference, counted.var));
             let slope = coalescing::small_step(reference, counted).filter(|_| is_new);
             let size = reference.place.ty.bytes(builder.cx.records) as i64;
             found.extend(slope.map(|slope| (reference, slope * step * size)));
         }
         let are_few = found.len() <= MOST_STREAMS;
         found.retain(|(_, bytes)| are_few && (1..=LINE_BYTES).contains(&bytes.abs()));
-        found.into_iter().map(|(it, bytes)| Stream { place: it.place, bytes }).collect()
+        found.into_iter().map(|(it, bytes)| Stream { place: it.place, bytes, side: side(it) }).collect()
     }
+}
+
+/// The condition with which each iteration begins. Testing it just before that iteration is as safe, and gives the same.
+fn mask(counted: &Loop) -> Option<&Expr> {
+    let first = counted.body.iter().find(|stmt| !matches!(stmt.kind, StmtKind::Declare { .. }))?;
+    let StmtKind::If { condition, .. } = &first.kind else { return None };
+    (!usage::mentions_any(condition, &usage::varying(&counted.body))).then_some(condition)
+}
+
+fn side(reference: &Reference) -> Option<bool> {
+    reference.guards.first().map(|(_, holds)| *holds)
 }
 
 fn is_short(body: &[Stmt]) -> bool {

@@ -68,6 +68,24 @@ fn only_kernels_for_multicore_prefetch() {
 }
 
 #[test]
+fn what_a_mask_guards_is_fetched_only_under_a_mask_that_can_be_tested_early() {
+    let source = "int printf(const char *, ...);\nstatic int wet[300007], at[300007];\nstatic double depth[300007];\n\
+        int main(void) {\nfor (int i = 0; i < 300007; i++) wet[i] = i % 3, depth[i] = i % 2, at[i] = 1 << 30;\n\
+        double sum = 0;\n#pragma acc parallel loop reduction(+: sum)\nfor (int i = 0; i < 300007; i++) {\n\
+        #ifdef LATE\n  at[i] = i;\n  if (wet[at[i]])\n#else\n  if (wet[i])\n#endif\n    sum += depth[i];\n}\n\
+        printf(\"%.0f\\n\", sum);\n}\n";
+    let project = Project::new(&[("mask.c", source)]);
+    for (flag, is_fetched) in [("-ULATE", true), ("-DLATE", false)] {
+        project.run(&format!("gwcc -O2 -acc=multicore -gpu=keep {flag} mask.c")).succeeds();
+        let kernels = project.read("mask.gw.scheduled.ir");
+        let lines: Vec<_> = kernels.lines().map(str::trim).collect();
+        let before_request = lines.windows(2).find(|pair| pair[1].starts_with("prefetch depth")).map(|pair| pair[0]);
+        assert_eq!(before_request.map(|line| line.starts_with("if wet[")), is_fetched.then_some(true));
+        project.run("./a.out").prints("100002\n");
+    }
+}
+
+#[test]
 fn a_histogram_s_loop_is_unrolled_and_leaves_the_first_cache_to_its_bins() {
     let source = "int printf(const char *, ...);\nstatic int bin[1000003];\nstatic float sums[7];\nint main(void) {\n\
         for (int i = 0; i < 1000003; i++) bin[i] = i % 7;\n#pragma acc parallel loop copy(sums[0:6])\n\
