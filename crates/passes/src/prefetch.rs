@@ -7,7 +7,7 @@ use gangway_ir::*;
 use crate::builder::Builder;
 use crate::memory::{self, Footprint, Reference};
 use crate::usage::{self, Vars};
-use crate::{coalescing, edit, polynomial::Polynomial};
+use crate::{coalescing, edit, polynomial::Polynomial, roots};
 
 const LINE_BYTES: i64 = 64;
 /// About what one core reads while memory answers.
@@ -49,9 +49,11 @@ impl Prefetching {
         let [mut always, then, otherwise] = [None, Some(true), Some(false)].map(|side| {
             let mut code = Block::new();
             for Stream { place, bytes, .. } in streams.iter().filter(|it| it.side == side) {
+                // The iteration may never come to the place, as in a `while` loop.
+                let place = roots::without_traps(at_first(place));
                 for line in (0..bytes.abs() * iterations).step_by(LINE_BYTES as usize) {
                     let ahead = bytes.signum() * (AHEAD_BYTES + line);
-                    code.push(edit::stmt(StmtKind::Prefetch { place: at_first(place), ahead, level }, span));
+                    code.push(edit::stmt(StmtKind::Prefetch { place: place.clone(), ahead, level }, span));
                 }
             }
             code
@@ -107,7 +109,7 @@ impl Prefetching {
         let Some(step) = counted.step.as_int().filter(|step| suits && step.abs() == 1) else { return Vec::new() };
         let varying = usage::varying(&counted.body);
         let mask = mask(counted);
-        // Its address is worked out before the iteration, so that must be safe and mean the same there.
+        // Its address is worked out before the iteration, so it must load nothing and mean the same there.
         let is_plain = |it: &&Reference| {
             matches!(it.guards[..], [] | [_])
                 && it.guards.iter().all(|(guard, _)| mask.is_some_and(|mask| std::ptr::eq(mask, *guard)))

@@ -86,6 +86,17 @@ fn what_a_mask_guards_is_fetched_only_under_a_mask_that_can_be_tested_early() {
 }
 
 #[test]
+fn fetching_ahead_does_not_divide_by_zero_where_the_loop_does_not() {
+    let source = "static double a[300000], b[300100];\nint main(int argc, char **argv) {\n  int parts = argc - 1;\n\
+        #pragma acc parallel loop\nfor (int i = 0; i < 300000; i++) {\n  a[i] = 1;\n\
+        while (a[i] < parts) a[i] += 1 + b[i + 100 / parts];\n}\nreturn a[77] != 1;\n}\n";
+    let project = Project::new(&[("parts.c", source)]);
+    project.run("gwcc -acc=multicore -gpu=keep parts.c").succeeds();
+    assert!(project.read("parts.gw.scheduled.ir").contains("prefetch b["));
+    project.run("./a.out").succeeds_quietly();
+}
+
+#[test]
 fn a_histogram_s_loop_is_unrolled_and_leaves_the_first_cache_to_its_bins() {
     let source = "int printf(const char *, ...);\nstatic int bin[1000003];\nstatic float sums[7];\nint main(void) {\n\
         for (int i = 0; i < 1000003; i++) bin[i] = i % 7;\n#pragma acc parallel loop copy(sums[0:6])\n\
