@@ -47,7 +47,7 @@ impl Abreast {
         let mut body = body.clone();
         rewrite_exprs(&mut body, &mut simplify::join_accesses);
         usage::arrays(&body).is_disjoint(&storage::unspreadable(&body)).then_some(())?;
-        walk_stmts_mut(&mut body, &mut |stmt| _ = edit::as_loop_mut(stmt).map(|inner| inner.mode = LoopMode::Plain));
+        edit::make_loops_plain(&mut body);
         let differing = together::differing(&body, counted.var, is_common);
         let lead = coalescing::outer_lead(counted, &differing, |inner| !differing.contains(&inner.var));
         let mut private_bytes = Some(Expr::i64(0));
@@ -63,10 +63,8 @@ impl Abreast {
 
     /// When a thread's iterations are too few for it, if that is worth a second version.
     pub fn is_too_narrow(&self, counted: &Loop) -> Option<Expr> {
-        let mut nodes = 0;
-        walk_exprs(&self.body, &mut |_| nodes += 1);
         let is_narrow = counted.trips().compare(BinaryOp::Lt, 2 * LEAST_LANES);
-        (nodes <= MOST_DOUBLED_NODES && is_narrow.as_int().is_none()).then_some(is_narrow)
+        (usage::nodes_in(&self.body) <= MOST_DOUBLED_NODES && is_narrow.as_int().is_none()).then_some(is_narrow)
     }
 
     pub fn lower(self, builder: &mut Builder, mut counted: Loop, span: Span) -> Block {

@@ -101,9 +101,7 @@ impl Builder<'_, '_> {
         let is_updated_only = || {
             // The search would take an inner loop's clause at its word.
             let mut plain = body.to_vec();
-            walk_stmts_mut(&mut plain, &mut |stmt| {
-                edit::as_loop_mut(stmt).into_iter().for_each(|it| it.mode = LoopMode::Plain)
-            });
+            edit::make_loops_plain(&mut plain);
             idioms::intended_reduction_of(&plain, Target::Array(root)).is_some()
         };
         // What is reached through a pointer into the array cannot be told apart. A redirected access is no such pointer.

@@ -264,9 +264,7 @@ fn settle_loops(
     let mut versions = Vars::new();
     if compute.kind == ComputeKind::Serial {
         inputs::share_reduced(cx, compute, inputs);
-        walk_stmts_mut(&mut compute.body, &mut |stmt| {
-            edit::as_loop_mut(stmt).into_iter().for_each(|it| it.mode = LoopMode::Plain)
-        });
+        edit::make_loops_plain(&mut compute.body);
         return versions;
     }
     let mut roots = Roots::of(&compute.body, &(&inputs.hints() | &inputs.shared));

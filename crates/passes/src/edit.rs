@@ -57,6 +57,11 @@ pub fn rolled(mut stmt: Stmt) -> Stmt {
     stmt
 }
 
+/// Takes the directive off every loop in the block, so that each runs in order.
+pub fn make_loops_plain(block: &mut [Stmt]) {
+    walk_stmts_mut(block, &mut |stmt| as_loop_mut(stmt).into_iter().for_each(|it| it.mode = LoopMode::Plain));
+}
+
 pub fn element(array: &Expr, index: Expr, span: Span) -> Expr {
     array.clone().element(vec![Subscript::unbounded(index)], span)
 }

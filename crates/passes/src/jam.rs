@@ -41,9 +41,7 @@ impl Jam {
     }
 
     pub fn choose(band: &Band, body: &[Stmt], arrays: &Vars) -> Option<Self> {
-        let mut nodes = 0;
-        walk_exprs(body, &mut |_| nodes += 1);
-        if nodes > MOST_NODES || !Self::is_right(body, arrays) {
+        if usage::nodes_in(body) > MOST_NODES || !Self::is_right(body, arrays) {
             return None;
         }
         let has_lanes = band.directive.levels.contains(&Level::Vector);

@@ -75,7 +75,8 @@ impl Prefetching {
             return vec![counted.at(span)];
         }
         // With fewer instructions between them, more of its updates wait for the cache at once.
-        if counted.mode == LoopMode::Plain && self.updates_own_table(&counted) && is_short(&counted.body) {
+        let is_short = usage::nodes_in(&counted.body) <= MOST_UNROLLED_NODES;
+        if counted.mode == LoopMode::Plain && is_short && self.updates_own_table(&counted) {
             counted.mode = LoopMode::Unrolled;
         }
         let mut code = Block::new();
@@ -142,12 +143,6 @@ fn mask(counted: &Loop) -> Option<&Expr> {
 
 fn side(reference: &Reference) -> Option<bool> {
     reference.guards.first().map(|(_, holds)| *holds)
-}
-
-fn is_short(body: &[Stmt]) -> bool {
-    let mut nodes = 0;
-    walk_exprs(body, &mut |_| nodes += 1);
-    nodes <= MOST_UNROLLED_NODES
 }
 
 /// Whether they lie a few elements apart along one row, so that one finds what the other fetched.

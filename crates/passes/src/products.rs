@@ -30,9 +30,8 @@ impl Tiles {
     /// `body` is the band's, lowered. `arrays` are the kernel's own, and those that are `apart` overlap nothing.
     pub fn choose(band: &Band, body: &[Stmt], arrays: &Vars, apart: &Vars) -> Option<Self> {
         let along = band.loops.len() - 1;
-        let mut nodes = 0;
-        walk_exprs(body, &mut |_| nodes += 1);
-        let is_plain = nodes <= MOST_NODES && arrays.is_empty() && usage::assigned_outer(body).is_empty();
+        let is_plain =
+            usage::nodes_in(body) <= MOST_NODES && arrays.is_empty() && usage::assigned_outer(body).is_empty();
         if !is_plain || !band.directive.levels.contains(&Level::Vector) || !Jam::is_right(body, arrays) {
             return None;
         }

@@ -52,7 +52,7 @@ fn keep_in(cx: &mut Context, block: &mut Block, roots: &Roots, near: &Vars) -> V
 /// Without the reductions that it was found to have, which name the element too.
 fn in_order(stmt: &Stmt) -> Block {
     let mut whole = vec![stmt.clone()];
-    walk_stmts_mut(&mut whole, &mut |stmt| _ = edit::as_loop_mut(stmt).map(|counted| counted.mode = LoopMode::Plain));
+    edit::make_loops_plain(&mut whole);
     whole
 }
 

@@ -55,7 +55,7 @@ pub fn lower(function: &mut Function, statics: &[Expr], diagnostics: &mut Diagno
         edit::replace(&mut body, global, &function.read(*param).deref(function.span));
     }
     nests::spread_directives(&mut body);
-    walk_stmts_mut(&mut body, &mut |stmt| edit::as_loop_mut(stmt).into_iter().for_each(|it| it.mode = LoopMode::Plain));
+    edit::make_loops_plain(&mut body);
     simplify::simplify(&mut body, &Vars::new());
     nests::own_variables(function, &mut body);
     localize::store_addressed(function, &mut body, &params.into_iter().collect());

@@ -26,8 +26,6 @@ const MOST_NODES: usize = 600;
 /// A plan with larger gangs, and for the host, when it pays.
 pub fn wider_plan(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<(Plan, Expr)> {
     let rows = Rows::of(plan, cells, &[Gang])?;
-    let mut nodes = 0;
-    walk_exprs(&plan.body, &mut |_| nodes += 1);
     let sums = |row: &&Loop| row.directive().is_some_and(|it| it.levels == [Vector] && !it.reductions.is_empty());
     let is_long = |row: &Loop| {
         let length =
@@ -36,7 +34,7 @@ pub fn wider_plan(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<(Plan,
     };
     let is_any_long = rows.loops.iter().copied().filter(sums).filter_map(is_long).reduce(Expr::or)?;
     let are_few = Expr::binary(BinaryOp::Le, rows.count, Expr::from(Builtin::Processors) * Expr::i64(FEW_ROWS));
-    let requirement = on_host(plan, is_any_long.and(are_few)).filter(|_| nodes <= MOST_NODES)?;
+    let requirement = on_host(plan, is_any_long.and(are_few)).filter(|_| usage::nodes_in(&plan.body) <= MOST_NODES)?;
     cx.diagnostics.remark(rows.span, format!("where there are few long rows, each gets {MOST_LANES} lanes"));
     let sizes = Sizes { vector: Some(Expr::i64(MOST_LANES)), ..Sizes::default() };
     Some((Plan { sizes, ..plan.clone() }, requirement))

@@ -173,12 +173,11 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
 
 /// The memory that the nest only adds to, and when nothing else in it reaches that memory.
 fn targets(nest: &[Stmt], roots: &mut Roots) -> Option<(Vec<Target>, Expr)> {
-    let (mut additions, mut nodes) = (Vec::new(), 0);
-    walk_exprs(nest, &mut |_| nodes += 1);
+    let mut additions = Vec::new();
     walk_stmts(nest, &mut |stmt| additions.extend(added_to(stmt, nest)));
     let is_opaque =
         |stmt: &Stmt| matches!(stmt.kind, StmtKind::Call { .. } | StmtKind::Collective(_) | StmtKind::Threaded(_));
-    if additions.is_empty() || nodes > MOST_NODES || any_stmt(nest, is_opaque) {
+    if additions.is_empty() || usage::nodes_in(nest) > MOST_NODES || any_stmt(nest, is_opaque) {
         return None;
     }
     let footprint = Footprint::of(nest);

@@ -40,9 +40,11 @@ impl Tuning {
     pub fn of(plan: &Plan, unaliased: &Vars, may_tile: bool) -> Option<Self> {
         let is_unsized =
             |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Allocate { count, .. } if count.as_int().is_none());
-        let mut nodes = 0;
-        walk_exprs(&plan.body, &mut |_| nodes += 1);
-        if !plan.is_free || plan.is_one_gang || nodes > MOST_NODES || any_stmt(&plan.body, is_unsized) {
+        if !plan.is_free
+            || plan.is_one_gang
+            || usage::nodes_in(&plan.body) > MOST_NODES
+            || any_stmt(&plan.body, is_unsized)
+        {
             return None;
         }
         let apart = &(unaliased | &usage::arrays(&plan.body)) - &Footprint::of(&plan.body).escaping;

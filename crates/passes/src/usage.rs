@@ -189,3 +189,9 @@ pub fn nodes(expr: &Expr) -> usize {
     expr.walk(&mut |_| nodes += 1);
     nodes
 }
+
+pub fn nodes_in(block: &[Stmt]) -> usize {
+    let mut nodes = 0;
+    walk_exprs(block, &mut |_| nodes += 1);
+    nodes
+}
