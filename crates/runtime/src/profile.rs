@@ -88,12 +88,21 @@ pub fn is_tracing() -> bool {
 
 /// Counts `body` as start-up time.
 pub fn start_up<T>(body: impl FnOnce() -> T) -> T {
+    on_host(body, |table| &mut table.start_up)
+}
+
+/// Counts `body` as time in the driver's allocator.
+pub fn allocation<T>(body: impl FnOnce() -> T) -> T {
+    on_host(body, |table| &mut table.allocation)
+}
+
+fn on_host<T>(body: impl FnOnce() -> T, total: fn(&mut Table) -> &mut Duration) -> T {
     if !is_on() {
         return body();
     }
     LazyLock::force(&PROFILE);
     let (start, value) = (Instant::now(), body());
-    lock(&PROFILE).table.start_up += start.elapsed();
+    *total(&mut lock(&PROFILE).table) += start.elapsed();
     value
 }
 

@@ -177,10 +177,12 @@ impl Device for Gpu {
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Option<usize>> {
-        self.call(|context| match space {
-            Space::Device => context.allocate(bytes),
-            Space::Managed => context.allocate_managed(bytes),
-            Space::Pinned => context.allocate_pinned(bytes),
+        self.call(|context| {
+            profile::allocation(|| match space {
+                Space::Device => context.allocate(bytes),
+                Space::Managed => context.allocate_managed(bytes),
+                Space::Pinned => context.allocate_pinned(bytes),
+            })
         })
     }
 

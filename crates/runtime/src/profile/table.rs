@@ -17,6 +17,7 @@ use crate::work::Direction;
 #[derive(Default)]
 pub struct Table {
     pub start_up: Duration,
+    pub allocation: Duration,
     devices: BTreeSet<(usize, usize)>,
     /// By file and line, or by routine.
     directives: BTreeMap<(&'static [u8], u32), Directive>,
@@ -121,8 +122,11 @@ impl fmt::Display for Table {
         let devices: Vec<_> =
             self.devices.iter().map(|&(kind, number)| format!("{} {number}", Kind::VARIANTS[kind])).collect();
         let devices = if devices.is_empty() { "no device".to_owned() } else { devices.join(", ") };
-        writeln!(f, "profile of {devices}; start-up took {:.3} ms", milliseconds(self.start_up))?;
-        write!(f, "  {:>12} {:>6} {:>8}", "ms", "share", "calls")?;
+        write!(f, "profile of {devices}; start-up took {:.3} ms", milliseconds(self.start_up))?;
+        if !self.allocation.is_zero() {
+            write!(f, ", and CUDA's allocator {:.3} ms", milliseconds(self.allocation))?;
+        }
+        write!(f, "\n  {:>12} {:>6} {:>8}", "ms", "share", "calls")?;
         let whole = milliseconds(self.time()).max(f64::MIN_POSITIVE);
         let mut row = |time, count: u64, text: String| {
             let (time, count) = (milliseconds(time), if count == 0 { String::new() } else { count.to_string() });
