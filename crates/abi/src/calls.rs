@@ -36,6 +36,9 @@ c_functions! {
     /// `purpose` names what it is for, in the message if it cannot be had.
     fn gw_region_scratch(region: *mut Region, bytes: i64, purpose: *const c_char) -> *mut c_void;
 
+    /// The same, but later kernels no longer use what the region last took for this `slot`, as in a loop of launches.
+    fn gw_region_scratch_for(region: *mut Region, slot: u32, bytes: i64, purpose: *const c_char) -> *mut c_void;
+
     /// Gives 1 if the region's next launch should take its gangs from last to first, which it then must. A kernel that
     /// starts where the one before it ended finds some of its data in the cache.
     fn gw_region_turn(region: *mut Region) -> u32;

@@ -95,7 +95,11 @@ impl Printer<'_> {
         if space == Space::Scratch {
             let bytes = count.clone() * Expr::i64(element.bytes(&self.module.records) as i64);
             let (declaration, bytes) = (self.declaration(var), self.expr(&bytes));
-            return format!("{declaration} = gw_region_scratch(&region, {bytes}, {})", quoted(users_name));
+            return format!(
+                "{declaration} = gw_region_scratch_for(&region, {}, {bytes}, {})",
+                var.index(),
+                quoted(users_name)
+            );
         }
         let name = format!("{}[{}]", self.var(var), count.as_int().unwrap_or(1).max(1));
         let qualifier = if space == Space::Shared && self.place == Place::Gpu { "__shared__ " } else { "" };

@@ -26,7 +26,7 @@ pub struct Comparison {
     variables: Vec<Variable>,
     /// The pointers in the data: each one's device address and value, and an address within its target.
     pointers: Vec<(usize, usize, usize)>,
-    scratch: Vec<Buffer>,
+    scratch: Vec<(Option<u32>, Buffer)>,
 }
 
 /// Device memory to compare.
@@ -92,10 +92,11 @@ impl Comparison {
         Ok(Some(Self { bases, snapshot, variables, pointers, scratch: Vec::new() }))
     }
 
-    pub fn scratch(&mut self, bytes: usize) -> usize {
+    pub fn scratch(&mut self, slot: Option<u32>, bytes: usize) -> usize {
+        self.scratch.retain(|held| slot.is_none() || held.0 != slot);
         let buffer = Buffer::new(0..bytes);
         let address = buffer.address();
-        self.scratch.push(buffer);
+        self.scratch.push((slot, buffer));
         address
     }
 

@@ -26,7 +26,8 @@ use crate::{lock, report, selection, series};
 #[derive(Default)]
 struct Lists {
     clauses: Vec<Clause>,
-    scratch: Vec<(Text, Block)>,
+    /// With its slot and its purpose.
+    scratch: Vec<(Option<u32>, Text, Block)>,
 }
 
 static SPARE_LISTS: Mutex<Vec<Lists>> = Mutex::new(Vec::new());
@@ -143,13 +144,24 @@ impl Region {
         Ok(&self.lists.clauses)
     }
 
-    pub fn scratch(&mut self, bytes: usize, purpose: Text) -> Result<usize> {
+    /// Takes the place of what the slot had.
+    pub fn scratch(&mut self, slot: Option<u32>, bytes: usize, purpose: Text) -> Result<usize> {
         if let Some(comparison) = self.comparison.as_mut().filter(|_| !self.has_run) {
-            return Ok(comparison.scratch(bytes));
+            return Ok(comparison.scratch(slot, bytes));
         }
-        let block = self.accelerator.work(self.cause)?.allocate(purpose, Purpose::Private, 0..bytes)?;
+        // A short kernel on the CPU asks for none, and has no time for the pool.
+        if bytes == 0 && !self.accelerator.kind.is_gpu() {
+            return Ok(std::ptr::dangling::<u128>().addr());
+        }
+        let mut work = self.accelerator.work(self.cause)?;
+        for (_, purpose, block) in self.lists.scratch.extract_if(.., |held| slot.is_some() && held.0 == slot) {
+            // The kernels that used it are not counted yet.
+            work.state.queues.submitted(work.queue);
+            work.release(purpose, block)?;
+        }
+        let block = work.allocate(purpose, Purpose::Private, 0..bytes)?;
         let address = block.address;
-        self.lists.scratch.push((purpose, block));
+        self.lists.scratch.push((slot, purpose, block));
         Ok(address)
     }
 
@@ -205,7 +217,7 @@ impl Region {
         events::span(Event::ExitDataStart, accelerator, &cause, Detail::IMPLICIT, || {
             let mut work = accelerator.work(cause)?;
             work.state.queues.submitted(work.queue);
-            lists.scratch.drain(..).try_for_each(|(purpose, block)| work.release(purpose, block))?;
+            lists.scratch.drain(..).try_for_each(|(_, purpose, block)| work.release(purpose, block))?;
             work.exit_region(&mut lists.clauses)?;
             let may_go_on = is_in_series && work.queue != QueueId::SYNC || is_unseen && work.state.commands == commands;
             series::leave_unfinished(may_go_on.then_some((accelerator, cause)));

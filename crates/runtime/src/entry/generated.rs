@@ -25,6 +25,7 @@ const _: abi::gw_region_begin = gw_region_begin;
 const _: abi::gw_region_map = gw_region_map;
 const _: abi::gw_region_pass = gw_region_pass;
 const _: abi::gw_region_scratch = gw_region_scratch;
+const _: abi::gw_region_scratch_for = gw_region_scratch_for;
 const _: abi::gw_region_turn = gw_region_turn;
 const _: abi::gw_region_launch = gw_region_launch;
 const _: abi::gw_region_end = gw_region_end;
@@ -135,7 +136,19 @@ unsafe extern "C" fn gw_region_pass(record: *mut abi::Region, items: *mut abi::I
 unsafe extern "C" fn gw_region_scratch(region: *mut abi::Region, bytes: i64, purpose: *const c_char) -> *mut c_void {
     // SAFETY: the ABI's contract.
     let (region, purpose) = unsafe { (&mut *running(region), Text::from_ptr(purpose)) };
-    or_stop(region.origin(), || region.scratch(bytes.max(0) as usize, purpose)) as *mut c_void
+    or_stop(region.origin(), || region.scratch(None, bytes.max(0) as usize, purpose)) as *mut c_void
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gw_region_scratch_for(
+    region: *mut abi::Region,
+    slot: u32,
+    bytes: i64,
+    purpose: *const c_char,
+) -> *mut c_void {
+    // SAFETY: the ABI's contract.
+    let (region, purpose) = unsafe { (&mut *running(region), Text::from_ptr(purpose)) };
+    or_stop(region.origin(), || region.scratch(Some(slot), bytes.max(0) as usize, purpose)) as *mut c_void
 }
 
 #[unsafe(no_mangle)]
