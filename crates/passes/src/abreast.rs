@@ -10,7 +10,7 @@ use crate::usage::{self, Vars};
 use crate::{coalescing, edit, simd, simplify, storage, together};
 
 /// A wide strip reads long runs of memory, which the CPU fetches ahead.
-const MOST_LANES: i64 = 256;
+pub const MOST_LANES: i64 = 256;
 /// One vector of doubles on the widest machines.
 const LEAST_LANES: i64 = 8;
 /// The private arrays of a strip should stay in a core's own cache.

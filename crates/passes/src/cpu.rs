@@ -7,10 +7,10 @@ use crate::band::Band;
 use crate::builder::{Builder, Lowered, Plan, Shape};
 use crate::context::Context;
 use crate::prefetch::Prefetching;
-use crate::{coalescing, edit, memory, nests, simd, storage, unroll, usage};
+use crate::{abreast, balance, coalescing, edit, memory, nests, simd, storage, unroll, usage, work};
 
-/// In the units of [`cost`]. Less takes one thread a few microseconds, about as long as waking and joining the others.
-const LEAST_SHARED_COST: i64 = 48 << 10;
+/// In the units of [`work`]. Less takes one thread a few microseconds, about as long as waking and joining the others.
+const LEAST_SHARED_WORK: i64 = 48 << 10;
 /// The side of a tile: two lines of doubles, in as many rows as the cache has room for if they all fall into one set.
 const TILE: i64 = 16;
 /// A larger body takes long to compile for each instruction set.
@@ -21,7 +21,10 @@ struct Cpu<'c, 'a> {
     /// For each gang loop, how many threads it can use, if the host knows that.
     useful_gangs: Vec<Option<Expr>>,
     is_tuned: bool,
+    may_balance: bool,
     prefetching: Prefetching,
+    /// A shorter stretch of the gang loop at hand would cut up too many of its tiles or strips.
+    least_stretch: Expr,
 }
 
 /// A kernel that is not `is_tuned` takes less time to compile.
@@ -29,7 +32,9 @@ pub fn lower(cx: &mut Context, plan: Plan, is_tuned: bool) -> Lowered {
     let bounds = storage::size_bounds(&plan);
     let (builder, mut body) = Builder::new(cx, plan);
     let prefetching = Prefetching { is_wanted: is_tuned, private: usage::arrays(&body), visits: Expr::i64(1) };
-    let mut cpu = Cpu { builder, useful_gangs: Vec::new(), is_tuned, prefetching };
+    let may_balance = is_tuned && balance::runs_once(&body);
+    let mut cpu =
+        Cpu { builder, useful_gangs: Vec::new(), is_tuned, may_balance, prefetching, least_stretch: Expr::i64(1) };
     for reduction in cpu.builder.plan.reductions.clone() {
         cpu.finish_later(reduction, &mut body, Builtin::GangX.into());
     }
@@ -95,6 +100,7 @@ impl Cpu<'_, '_> {
     fn share(&mut self, head: Loop, span: Span) -> Block {
         let mut code = Block::new();
         let mut band = Band::open(&mut self.builder, head, span, &mut code);
+        let may_balance = self.may_balance && balance::is_legal(&self.builder, &band);
         let mut reductions = std::mem::take(&mut band.directive.reductions);
         for reduction in &mut reductions {
             if self.builder.is_shared_by_gangs(reduction) {
@@ -109,18 +115,33 @@ impl Cpu<'_, '_> {
         let total = band.total.clone();
         match directive.gang_chunk.clone().map(|chunk| chunk.max(Expr::i64(1))) {
             None => {
-                let edge = |gang: Expr| {
-                    gang.clone() * (total.clone() / gangs.clone()) + gang.min(total.clone() % gangs.clone())
+                let [first, end] = [(); 2].map(|()| self.builder.add_var("", Type::I64));
+                let share = edit::ceiling(total.clone(), gangs.clone());
+                let stretch = self.stretch(&band, directive, [first.clone(), end.clone()], share, &mut code);
+                let nth_of = |number: Expr, count: Expr| {
+                    let edge = |at: Expr| {
+                        Some(at.clone() * (total.clone() / count.clone()) + at.min(total.clone() % count.clone()))
+                    };
+                    vec![
+                        Stmt::declare(edit::var_of(&first), edge(number.clone()), span),
+                        Stmt::declare(edit::var_of(&end), edge(number + Expr::i64(1)), span),
+                        Stmt::when(Expr::binary(BinaryOp::Lt, first, end), stretch, span),
+                    ]
                 };
-                let first = self.builder.bind(&mut code, "", edge(gang.clone()));
-                let end = self.builder.bind(&mut code, "", edge(gang + Expr::i64(1)));
-                let stretch = self.stretch(&band, directive, [first.clone(), end.clone()], &mut code);
-                code.push(Stmt::when(Expr::binary(BinaryOp::Lt, first, end), stretch, span));
+                let least = self.least_stretch.clone();
+                code.extend(match may_balance.then(|| balance::pieces(&mut self.builder, &band, least)).flatten() {
+                    None => nth_of(gang, gangs),
+                    Some(pieces) => {
+                        let number = self.builder.add_var("", Type::I64);
+                        let piece = nth_of(number.clone(), gangs * pieces.clone());
+                        balance::for_each_piece(&mut self.builder, pieces, &number, piece, span)
+                    }
+                });
             }
             Some(chunk) => {
                 let first = self.builder.add_var("", Type::I64);
                 let end = (first.clone() + chunk.clone()).min(total.clone());
-                let stretch = self.stretch(&band, directive, [first.clone(), end], &mut code);
+                let stretch = self.stretch(&band, directive, [first.clone(), end], chunk.clone(), &mut code);
                 let chunks = Loop::counting(edit::var_of(&first), total, stretch);
                 code.push(Loop { start: gang * chunk.clone(), step: gangs * chunk, ..chunks }.at(span));
             }
@@ -129,8 +150,16 @@ impl Cpu<'_, '_> {
         code
     }
 
-    /// Runs the iterations from `first` to before `end`, which are at least one, row by row.
-    fn stretch(&mut self, band: &Band, directive: LoopDirective, [first, end]: [Expr; 2], before: &mut Block) -> Block {
+    /// Runs the iterations from `first` to before `end`, which are at least one, row by row. The thread runs about `share`
+    /// in all.
+    fn stretch(
+        &mut self,
+        band: &Band,
+        directive: LoopDirective,
+        [first, end]: [Expr; 2],
+        share: Expr,
+        before: &mut Block,
+    ) -> Block {
         let outer = band.loops.len() - 1;
         let (fastest, length) = (&band.loops[outer], band.trips[outer].clone());
         let is_tiled = self.is_tuned
@@ -142,8 +171,8 @@ impl Cpu<'_, '_> {
         let iterations = end.clone() - first.clone();
         self.prefetching.visits = match any_stmt(&band.body, |stmt| edit::as_loop(stmt).is_some()) {
             _ if is_tiled => Expr::i64(0),
-            true => iterations,
-            false => edit::ceiling(iterations, length.clone()),
+            true => share,
+            false => edit::ceiling(share, length.clone().min(iterations)),
         };
         let row = |cpu: &mut Self, from: Expr, to: Expr| {
             let (start, limit) = (fastest.value_at(from), fastest.value_at(to - Expr::i64(1)));
@@ -166,6 +195,7 @@ impl Cpu<'_, '_> {
             body.append(&mut row(self, from.max(Expr::i64(0)), to));
             return vec![Loop { body, ..rows }.at(band.span)];
         }
+        self.least_stretch = band.estimated_trips(outer) * Expr::i64(2 * TILE);
         let [across, along] =
             [outer - 1, outer].map(|at| self.builder.cx.words(&self.builder.cx.read(band.loops[at].var)));
         self.builder
@@ -209,6 +239,7 @@ impl Cpu<'_, '_> {
         else {
             return self.in_turn(counted, span);
         };
+        self.least_stretch = Expr::i64(abreast::MOST_LANES);
         let Some(is_narrow) = abreast.is_too_narrow(&counted) else {
             return abreast.lower(&mut self.builder, counted, span);
         };
@@ -238,22 +269,9 @@ impl Cpu<'_, '_> {
 
 fn useful_gangs(band: &Band) -> Option<Expr> {
     let iterations = band.estimated_total()?;
-    let Some(cost) = cost(&band.body) else { return Some(iterations) };
-    let is_little = iterations.clone().compare(BinaryOp::Lt, LEAST_SHARED_COST / cost.max(1));
+    if !simd::is_straight(&band.body) {
+        return Some(iterations);
+    }
+    let is_little = iterations.clone().compare(BinaryOp::Lt, LEAST_SHARED_WORK / work::of_one_pass(&band.body).max(1));
     Some(Expr::select(is_little, Expr::i64(1), iterations))
-}
-
-/// Roughly, the instructions of one pass through the block. `None` if it has loops or calls.
-fn cost(block: &[Stmt]) -> Option<i64> {
-    let mut total = 0;
-    walk_exprs(block, &mut |node| {
-        total += match &node.kind {
-            ExprKind::Math(..) => 32,
-            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _) => 8,
-            ExprKind::Access(_) => 1,
-            ExprKind::Binary(..) if !node.ty.is_int() => 1,
-            _ => 0,
-        }
-    });
-    simd::is_straight(block).then_some(total)
 }

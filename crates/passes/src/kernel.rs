@@ -54,7 +54,18 @@ pub fn plan(
     let few_if = few_if
         .map(|test| edit::substituted(&test, |var| hints.get(&var).cloned()))
         .filter(|test| memory::is_fixed(test, &usage::varying(&body)));
-    Plan { body, span, sizes, reductions, is_one_gang, hints, few_if, is_free, has_quarter_warps: false }
+    Plan {
+        body,
+        span,
+        sizes,
+        reductions,
+        is_one_gang,
+        hints,
+        few_if,
+        is_free,
+        is_tallied: false,
+        has_quarter_warps: false,
+    }
 }
 
 fn is_gang_loop(stmt: &Stmt) -> Option<&LoopDirective> {

@@ -4,6 +4,7 @@
 
 mod abreast;
 mod accumulate;
+mod balance;
 mod band;
 mod builder;
 mod classify;
@@ -61,6 +62,7 @@ mod unroll;
 mod unset;
 mod usage;
 mod wording;
+mod work;
 
 use std::collections::BTreeSet;
 

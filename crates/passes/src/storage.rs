@@ -22,6 +22,9 @@ pub const SHARED_BYTES: i64 = 40 << 10;
 const PROCESSOR_SHARED_BYTES: i64 = 228 << 10;
 /// More gangs for each multiprocessor would need more room, and run no sooner.
 const ARENA_GANGS_EACH: i64 = 8;
+/// Between the copies of two CPU threads. A core fetches the lines around those that it uses, also in the next page, and
+/// would take them from the core that writes them.
+const CORE_GAP_BYTES: i64 = 8 << 10;
 /// The room for one copy of an array whose size the host cannot tell, and for all copies.
 const GUESSED_BYTES: i64 = 1 << 20;
 const MOST_GUESSED_BYTES: i64 = 1 << 30;
@@ -194,10 +197,22 @@ impl Layout {
                         builder.hold_on_host(each / Expr::i64(builder.cx.element_bytes(var)))
                     });
                     let element = ty.pointee().expect("an array is a pointer").clone();
-                    let arena = builder.scratch(&name, element, capacity.clone() * copies);
+                    let stride = match self.processor {
+                        Processor::Gpu => capacity.clone(),
+                        Processor::Cpu => {
+                            // Of many gangs, neighbours seldom run at once.
+                            let rounds = edit::ceiling(copies.clone(), Builtin::Processors.into());
+                            let gap = edit::ceiling(
+                                Expr::i64(CORE_GAP_BYTES),
+                                Expr::i64(builder.cx.element_bytes(var).max(1)),
+                            );
+                            builder.hold_on_host(capacity.clone() + gap / rounds)
+                        }
+                    };
+                    let arena = builder.scratch(&name, element, stride.clone() * copies);
                     let interleaves = self.processor == Processor::Gpu && owner.is_none() && !whole.contains(&var);
                     interleaved.extend(interleaves.then_some(var));
-                    let start = self.copy_number(owner) * if interleaves { Expr::i64(1) } else { capacity.clone() };
+                    let start = self.copy_number(owner) * if interleaves { Expr::i64(1) } else { stride };
                     let mut block = Block::new();
                     if !builder.is_on_host(&count) {
                         let reason = format!(

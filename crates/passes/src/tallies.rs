@@ -165,7 +165,7 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
     plan.body.append(&mut totals);
     plan.sizes.gangs = vec![gangs];
     plan.sizes.vector = Some(Expr::i64(LANES));
-    plan.is_free = false;
+    (plan.is_free, plan.is_tallied) = (false, true);
     let remark =
         format!("where the sizes suit, each gang first adds up its own atomic updates of `{}`", names.join("`, `"));
     (requirement.as_int() != Some(0)).then_some(Tallied { plan, requirement, remark, before, after })

@@ -123,3 +123,65 @@ fn the_short_loops_of_a_stencil_vanish_into_its_simd_loop() {
     let text = project.read("box.gw.host.c");
     assert!(text.contains("omp simd") && !text.contains("for (di"), "{text}");
 }
+
+/// Prints how many iterations ran other than once, and how often the order of running goes back.
+const TICKETS: &str = "\
+#include <stdio.h>
+#include <stdlib.h>
+static int runs[3000001], ticket[3000001], next[1];
+int main(int argc, char **argv) {
+  int n = atoi(argv[1]), passes = atoi(argv[2]), wrong = 0, turns = 0;
+  double value = 0;
+#pragma acc parallel copy(next) CLAUSES
+  {
+#ifdef AGAIN
+    int pass = 0;
+  again:;
+#endif
+#pragma acc loop gang LOOP_CLAUSES
+    for (int i = 0; i < n; i++) {
+      runs[i]++;
+#pragma acc atomic capture
+      ticket[i] = next[0]++;
+      STEP;
+    }
+#ifdef AGAIN
+    if (++pass < passes) goto again;
+#endif
+  }
+  for (int i = 0; i < n; i++) wrong += runs[i] != passes, turns += i && ticket[i] < ticket[i - 1];
+  printf(\"%d %d %.0f\\n\", wrong, turns, value);
+}
+";
+
+#[test]
+fn a_thread_takes_over_pieces_of_a_long_loop_if_no_result_can_tell() {
+    let project = Project::new(&[]);
+    let (greatest, sum) = ("value = i > value ? i : value", "value += 1");
+    for (clauses, loop_clauses, step, arguments, output) in [
+        ("", "", "", "3000001 1", "0 2 0"),
+        ("", "", "", "30001 1", "0 0 0"),
+        ("", "reduction(max: value)", greatest, "3000001 1", "0 2 3000000"),
+        ("", "reduction(+: value)", sum, "3000001 1", "0 0 3000001"),
+        ("num_gangs(3)", "", "", "3000001 1", "0 0 0"),
+        ("\n#define AGAIN", "", "", "3000001 2", "0 0 0"),
+    ] {
+        let macros = format!("#define CLAUSES {clauses}\n#define LOOP_CLAUSES {loop_clauses}\n#define STEP {step}\n");
+        project.write("tickets.c", macros + TICKETS);
+        project.run("gwcc -O1 -acc=multicore tickets.c").succeeds();
+        // One thread runs the three gangs in turn, so the first takes all but the others' first pieces.
+        project.run(&format!("ACC_NUM_CORES=3 OMP_THREAD_LIMIT=1 ./a.out {arguments}")).prints(&format!("{output}\n"));
+        let run = project.run(&format!("ACC_NUM_CORES=19 ./a.out {arguments}"));
+        assert!(run.succeeds().stdout.starts_with("0 "), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn the_private_arrays_of_two_threads_lie_pages_apart() {
+    let source = "int printf(const char *, ...);\nint main(int argc, char **argv) {\n  long at[2];\n  double own[argc + 2];\n\
+        #pragma acc parallel loop gang private(own) num_gangs(2)\nfor (int i = 0; i < 2; i++) at[i] = (long)own;\n\
+        printf(\"%ld\\n\", at[1] - at[0]);\n}\n";
+    let project = Project::new(&[("own.c", source)]);
+    project.run("gwcc -acc=multicore own.c").succeeds();
+    project.run("ACC_NUM_CORES=2 ./a.out").prints("8216\n");
+}
