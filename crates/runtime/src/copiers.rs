@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_queue::SegQueue;
 
-use crate::host_memory;
+use crate::{host_memory, shared_pages};
 
 /// Small pieces keep a thread that is late, or slow, from holding up the others.
 const PIECE_BYTES: usize = 256 << 10;
@@ -31,6 +31,15 @@ pub fn threads() -> usize {
     static THREADS: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
     *THREADS
+}
+
+/// Like [`copy`], into the program's memory.
+pub fn overwrite(to: usize, from: usize, bytes: usize) {
+    if bytes >= LEAST_BYTES {
+        // A system that does not show its pages costs only time.
+        let _ = shared_pages::drop_before_writing(to..to + bytes);
+    }
+    copy(to, from, bytes);
 }
 
 /// The ranges do not overlap.

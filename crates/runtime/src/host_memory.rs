@@ -31,15 +31,20 @@ pub fn copy(to: usize, from: usize, bytes: usize) {
 
 /// Neither reads the target's lines first, nor evicts others for them. The ranges do not overlap.
 pub fn copy_past_the_cache(to: usize, from: usize, bytes: usize) {
-    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+    use std::arch::x86_64::{__m128i, _MM_HINT_T1, _mm_loadu_si128, _mm_prefetch, _mm_sfence, _mm_stream_si128};
     const LINE: usize = 64;
+    // The CPU's own prefetching stops at each page.
+    const AHEAD: usize = 4096;
     let head = (to.next_multiple_of(LINE) - to).min(bytes);
     let end = bytes - (bytes - head) % LINE;
     copy(to, from, head);
     // SAFETY: see the module's rule. Each target is aligned, and the fence comes before any other access to them.
     unsafe {
-        for at in (head..end).step_by(size_of::<__m128i>()) {
-            _mm_stream_si128((to + at) as *mut _, _mm_loadu_si128((from + at) as *const _));
+        for line in (head..end).step_by(LINE) {
+            _mm_prefetch::<_MM_HINT_T1>((from + line + AHEAD) as *const _);
+            for at in (0..LINE).step_by(size_of::<__m128i>()) {
+                _mm_stream_si128((to + line + at) as *mut _, _mm_loadu_si128((from + line + at) as *const _));
+            }
         }
         _mm_sfence();
     }
@@ -97,13 +102,22 @@ pub fn hash(range: Range<usize>) -> u64 {
     hasher.finish()
 }
 
+pub fn page_bytes() -> usize {
+    // SAFETY: `sysconf` only reads.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// Gives up what whole pages hold, where the system allows it. They stay usable.
+pub fn forget(address: usize, bytes: usize) {
+    // SAFETY: see the module's rule.
+    unsafe { libc::madvise(address as *mut _, bytes, libc::MADV_DONTNEED) };
+}
+
 /// Whether the program still has these pages.
 pub fn is_mapped(address: usize, bytes: usize) -> bool {
-    // SAFETY: `sysconf` only reads, and an asynchronous `msync` only looks the pages up.
-    unsafe {
-        let skipped = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        libc::msync((address - skipped) as *mut _, bytes + skipped, libc::MS_ASYNC) == 0
-    }
+    let skipped = address % page_bytes();
+    // SAFETY: an asynchronous `msync` only looks the pages up.
+    unsafe { libc::msync((address - skipped) as *mut _, bytes + skipped, libc::MS_ASYNC) == 0 }
 }
 
 /// Whether the address is set aside, but not for the host to read, as the heap of a GPU's kernels is.
@@ -142,6 +156,5 @@ pub fn read_pointer(address: usize) -> usize {
 pub fn totals() -> (usize, usize) {
     // SAFETY: `sysconf` only reads.
     let get = |name| unsafe { libc::sysconf(name) }.max(0) as usize;
-    let page = get(libc::_SC_PAGESIZE);
-    (get(libc::_SC_PHYS_PAGES) * page, get(libc::_SC_AVPHYS_PAGES) * page)
+    (get(libc::_SC_PHYS_PAGES) * page_bytes(), get(libc::_SC_AVPHYS_PAGES) * page_bytes())
 }

@@ -28,6 +28,7 @@ mod report;
 mod selection;
 mod series;
 mod settings;
+mod shared_pages;
 mod work;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -32,6 +32,7 @@ fn the_driver_is_called_as_its_manual_asks() {
     run("GANGWAY_TIME=1 ./a.out mended")
         .succeeds()
         .says("profile of nvidia 0")
+        .says("ms, and CUDA's allocator ")
         .says(" 2.000  33.3%        2  calls.c:17 compute");
 
     run("MOCK_FAULTS=line17 ./a.out mended")
@@ -47,7 +48,9 @@ fn the_driver_is_called_as_its_manual_asks() {
 #[test]
 fn a_large_copy_pins_two_buffers_at_most() {
     let run = built_with("lineinfo").run("LD_LIBRARY_PATH=. MOCK_LOG=1 ./a.out larger");
-    assert!(run.succeeds().stderr.matches("pin 16777216").count() <= 2, "{}", run.stderr);
+    let sizes = run.succeeds().stderr.lines().filter_map(|line| line.split_once("pin ")?.1.parse::<usize>().ok());
+    let is_staged = std::thread::available_parallelism().unwrap().get() > 1;
+    assert_eq!(sizes.filter(|bytes| *bytes > 2 << 20).count(), if is_staged { 2 } else { 0 }, "{}", run.stderr);
 }
 
 #[test]

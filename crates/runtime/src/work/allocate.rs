@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::pool::{Block, Pool};
 use super::queues::{Fence, Queues};
+use super::staging::LARGE_BYTES;
 use super::{QueueId, Work};
 use crate::device::{Command, Label, Purpose, Space};
 use crate::error::{Bytes, Error, Result, Variable};
@@ -54,6 +55,11 @@ impl Work<'_> {
 
     /// Pinned memory that no queue is using.
     pub fn allocate_staging(&mut self, bytes: usize) -> Result<Block> {
+        // Pinning is slow, so the last pieces of arrays, which have all sizes, use the buffers of the others.
+        let is_brief = self.queue == QueueId::SYNC && bytes >= LARGE_BYTES;
+        let (pool, queues) = (&self.state.staging, &self.state.queues);
+        let fitting = is_brief.then(|| pool.least_idle(bytes, |fence| queues.has_passed(fence, None)));
+        let bytes = fitting.flatten().unwrap_or(bytes);
         Ok(self.take(Space::Pinned, None, bytes)?.ok_or(Error::OutOfPinnedMemory(Bytes(bytes)))?.0)
     }
 

@@ -78,6 +78,13 @@ impl Pool {
         Some((Block { address, bytes, label: None }, fence))
     }
 
+    /// The size of the smallest block of at least `bytes` that [`Self::reuse`] would find.
+    pub fn least_idle(&self, bytes: usize, usable: impl Fn(Fence) -> bool) -> Option<usize> {
+        let has_one =
+            |idle: &VecDeque<(usize, Fence)>| idle.back().into_iter().chain(idle.front()).any(|it| usable(it.1));
+        self.idle.range(bytes..).find(|(_, idle)| has_one(idle)).map(|(size, _)| *size)
+    }
+
     /// Adds an idle block for `bytes`, if there is room.
     pub fn grow(&mut self, device: &dyn Device, bytes: usize) -> Result<bool> {
         let block_bytes = self.size_class(bytes);

@@ -11,7 +11,7 @@ use crate::{copiers, host_memory};
 
 /// Each transfer searches the deliveries, so the host waits rather than let them grow beyond this.
 const MAX_DELIVERIES: usize = 4096;
-const LARGE_BYTES: usize = 1 << 20;
+pub(super) const LARGE_BYTES: usize = 1 << 20;
 
 pub struct Delivery {
     mark: Mark,
@@ -28,7 +28,8 @@ impl Delivery {
     fn unpack(&self) {
         for (row, run) in self.area.runs().enumerate() {
             let packed = self.staging.address + row * self.area.width;
-            let copy = |part: Range<usize>| copiers::copy(part.start, packed + (part.start - run.start), part.len());
+            let copy =
+                |part: Range<usize>| copiers::overwrite(part.start, packed + (part.start - run.start), part.len());
             let holes = &self.holes[self.holes.partition_point(|hole| hole.end <= run.start)..];
             let mut next = run.start;
             for hole in holes.iter().take_while(|hole| hole.start < run.end) {
