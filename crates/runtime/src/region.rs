@@ -13,7 +13,7 @@ use gangway_cuda::Nvtx;
 use crate::accelerator::{Accelerator, Cause};
 use crate::comparison::{Comparison, Elements};
 use crate::data::{Clause, Lifetime};
-use crate::device::{Kind, Launch, Purpose, Stream};
+use crate::device::{DEFAULT_STREAM, Kind, Launch, Purpose, Stream};
 use crate::error::Result;
 use crate::events::{self, Construct, Detail, Event, Span};
 use crate::profile::{self, Activity, Timer};
@@ -22,7 +22,7 @@ use crate::settings::settings;
 use crate::work::{Block, Direction, QueueId, Transfer};
 use crate::{lock, report, selection, series};
 
-/// The lists of a region. They are reused, so that a launch allocates nothing.
+/// The lists of a region. A GPU's are reused, so that a launch allocates nothing, and the CPU's mostly stay empty.
 #[derive(Default)]
 struct Lists {
     clauses: Vec<Clause>,
@@ -63,25 +63,38 @@ impl Region {
         let cause = Cause { origin, construct: Construct::Parallel, queue: selection::queue(queue)? };
         Nvtx::attached().inspect(|nvtx| nvtx.push(&CString::new(site.to_string()).unwrap_or_default()));
         let span = Span::start(Event::ComputeStart, accelerator, &cause, Detail::EXPLICIT);
-        let mut work = accelerator.work(cause)?;
         let memory = accelerator.device.properties().memory;
-        Ok(Self {
+        let mut region = Self {
             accelerator,
             module,
-            scratch_budget: (memory / 4).min((memory - work.state.memory.used_bytes()) / 2),
-            is_in_series: accelerator.kind.is_gpu() && series::is_open(),
+            scratch_budget: memory / 4,
+            is_in_series: false,
             cause,
-            stream: work.stream(),
-            device_counter: accelerator.kind.is_gpu().then(|| work.finished_counter()).transpose()?,
-            commands: work.state.commands,
+            stream: DEFAULT_STREAM,
+            device_counter: None,
+            commands: 0,
             host_counter: AtomicU32::new(0),
-            lists: lock(&SPARE_LISTS).pop().unwrap_or_default(),
+            lists: Lists::default(),
             span,
             start: profile::is_on().then(Instant::now),
             comparison: None,
             has_run: false,
             goes_back: Cell::new(false),
-        })
+        };
+        // A loop on the CPU may take less time than locking the device, and seldom needs that.
+        if accelerator.kind.is_gpu() { region.join_queue() } else { series::make_way(accelerator, cause.queue) }?;
+        Ok(region)
+    }
+
+    fn join_queue(&mut self) -> Result<()> {
+        let mut work = self.accelerator.work(self.cause)?;
+        let free = work.device().properties().memory - work.state.memory.used_bytes();
+        self.scratch_budget = self.scratch_budget.min(free / 2);
+        (self.is_in_series, self.stream) = (series::is_open(), work.stream());
+        self.device_counter = Some(work.finished_counter()?);
+        self.commands = work.state.commands;
+        self.lists = lock(&SPARE_LISTS).pop().unwrap_or_default();
+        Ok(())
     }
 
     pub fn origin(&self) -> Origin {
@@ -134,6 +147,9 @@ impl Region {
             clauses.push(clause?);
         }
         events::span(Event::EnterDataStart, accelerator, &cause, Detail::IMPLICIT, || {
+            if clauses.is_empty() {
+                return Ok(());
+            }
             let mut work = accelerator.work(cause)?;
             if accelerator.kind.is_gpu() {
                 return work.enter(clauses, Lifetime::ComputeRegion).map(|()| work.check_fingerprints(clauses));
@@ -215,6 +231,10 @@ impl Region {
         let Self { accelerator, cause, mut lists, span, start, is_in_series, commands, .. } = self;
         let is_unseen = is_in_series && !lists.clauses.iter().any(Clause::may_share_memory);
         events::span(Event::ExitDataStart, accelerator, &cause, Detail::IMPLICIT, || {
+            let holds_nothing = lists.clauses.is_empty() && lists.scratch.is_empty();
+            if !accelerator.kind.is_gpu() && holds_nothing && !events::has_listeners() {
+                return Ok(());
+            }
             let mut work = accelerator.work(cause)?;
             work.state.queues.submitted(work.queue);
             lists.scratch.drain(..).try_for_each(|(_, purpose, block)| work.release(purpose, block))?;
@@ -224,8 +244,10 @@ impl Region {
             if may_go_on { Ok(()) } else { work.complete() }
         })?;
         start.inspect(|&start| profile::region(&cause, start));
-        lists.clauses.clear();
-        lock(&SPARE_LISTS).push(lists);
+        if accelerator.kind.is_gpu() {
+            lists.clauses.clear();
+            lock(&SPARE_LISTS).push(lists);
+        }
         span.end(accelerator, &cause, Detail::EXPLICIT);
         Nvtx::attached().inspect(|nvtx| nvtx.pop());
         Ok(())

@@ -113,7 +113,12 @@ unsafe extern "C" fn gw_region_begin(
 unsafe extern "C" fn gw_region_map(region: *mut abi::Region, items: *mut abi::Item, count: u32) {
     // SAFETY: the ABI's contract.
     let (region, items) = unsafe { (&mut *running(region), Items::new(items, count)) };
-    or_stop(region.origin(), || region.map(items.clauses()).map(|clauses| items.set_device_bases(clauses)));
+    or_stop(region.origin(), || {
+        if !region.accelerator.kind.is_gpu() && items.share_in_place() {
+            return region.map(std::iter::empty()).map(drop);
+        }
+        region.map(items.clauses()).map(|clauses| items.set_device_bases(clauses))
+    });
 }
 
 #[unsafe(no_mangle)]
@@ -280,6 +285,16 @@ impl Items {
     fn clauses(&self) -> impl Iterator<Item = Result<Clause>> {
         // SAFETY: the promise made to `new`.
         (0..self.count).map(|index| unsafe { clause(&*self.start.add(index)) })
+    }
+
+    /// Gives whether the CPU can use all of them where they are, whatever their sections.
+    fn share_in_place(&self) -> bool {
+        (0..self.count).all(|index| {
+            // SAFETY: the promise made to `new`.
+            let item = unsafe { &mut *self.start.add(index) };
+            item.device_base = item.base;
+            item.action != Action::FirstPrivate as u32
+        })
     }
 
     fn set_device_bases(&self, clauses: &[Clause]) {
