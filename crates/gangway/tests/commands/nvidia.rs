@@ -28,17 +28,17 @@ fn the_driver_is_called_as_its_manual_asks() {
         .never_says("context 0");
 
     run("MOCK_REFUSES_CUBINS=1 ./a.out mended").succeeds().says("load ptx").never_says("gangway:");
-    run("./a.out stale").succeeds().says("calls.c:17: the host has changed `values[0:n]`");
+    run("./a.out stale").succeeds().says("calls.c:18: the host has changed `values[0:n]`");
     run("GANGWAY_TIME=1 ./a.out mended")
         .succeeds()
         .says("profile of nvidia 0")
         .says("ms, and CUDA's allocator ")
-        .says(" 2.000  33.3%        2  calls.c:17 compute");
+        .says(" 2.000  33.3%        2  calls.c:18 compute");
 
-    run("MOCK_FAULTS=line17 ./a.out mended")
+    run("MOCK_FAULTS=line18 ./a.out mended")
         .exits(1)
-        .says("calls.c:17: CUDA's cuStreamSynchronize failed with CUDA_ERROR_ILLEGAL");
-    run("MOCK_FAULTS=line17 ./a.out queues").exits(1).says("the last was launched at calls.c:17");
+        .says("calls.c:18: CUDA's cuStreamSynchronize failed with CUDA_ERROR_ILLEGAL");
+    run("MOCK_FAULTS=line18 ./a.out queues").exits(1).says("the last was launched at calls.c:18");
     run("./a.out huge").exits(1).says("out of device memory").says("256.0 MiB");
     run("MOCK_INIT=100 GANGWAY_NOTIFY=1 ./a.out mended").succeeds().says("device=multicore").never_says("warning");
     run("MOCK_INIT=803 ./a.out mended").succeeds().says("warning: the NVIDIA driver does not start");
@@ -51,6 +51,13 @@ fn a_large_copy_pins_two_buffers_at_most() {
     let sizes = run.succeeds().stderr.lines().filter_map(|line| line.split_once("pin ")?.1.parse::<usize>().ok());
     let is_staged = std::thread::available_parallelism().unwrap().get() > 1;
     assert_eq!(sizes.filter(|bytes| *bytes > 2 << 20).count(), if is_staged { 2 } else { 0 }, "{}", run.stderr);
+}
+
+#[test]
+fn small_downloads_wait_together() {
+    let run = built_with("lineinfo").run("LD_LIBRARY_PATH=. MOCK_LOG=1 ./a.out rows");
+    let (_, log) = run.succeeds().stderr.split_once("updating").unwrap();
+    assert_eq!([log.matches("copy 36 locked").count(), log.matches("wait for").count()], [100, 4], "{log}");
 }
 
 #[test]

@@ -11,6 +11,9 @@ use crate::{copiers, host_memory};
 
 /// Each transfer searches the deliveries, so the host waits rather than let them grow beyond this.
 const MAX_DELIVERIES: usize = 4096;
+/// Small synchronous downloads wait together, up to so many at a time. All have buffers of one size, since few are pinned then.
+const BATCH_DELIVERIES: usize = 32;
+pub(super) const SMALL_BYTES: usize = 64 << 10;
 pub(super) const LARGE_BYTES: usize = 1 << 20;
 
 pub struct Delivery {
@@ -92,6 +95,16 @@ impl Work<'_> {
                 self.deliver_later(transfer.area, staging)
             }
         }
+    }
+
+    /// Leaves the wait to the end of the directive.
+    pub(super) fn download_in_batch(&mut self, transfer: Transfer) -> Result<()> {
+        if self.state.deliveries.len() >= BATCH_DELIVERIES {
+            self.wait_for_queue(self.queue)?;
+        }
+        let staging = self.allocate_staging(SMALL_BYTES)?;
+        self.enqueue(transfer.command(staging.address, transfer.area.width))?;
+        self.deliver_later(transfer.area, staging)
     }
 
     /// Downloads while the host waits, and unpacks each piece while the next is on its way.

@@ -1,5 +1,6 @@
 //! Moving data between the host and a device.
 
+use super::staging::SMALL_BYTES;
 use super::{QueueId, Work};
 use crate::device::{Command, Kind, Memory, Rectangle};
 use crate::error::{Result, Variable};
@@ -62,6 +63,9 @@ impl Work<'_> {
                 return pieces().try_for_each(|piece| self.stage(piece));
             }
             self.await_deliveries(&area)?;
+            if self.can_share_a_wait(&transfer)? {
+                return self.download_in_batch(transfer);
+            }
             if is_bulky {
                 self.download_in_turns(pieces())
             } else {
@@ -85,6 +89,15 @@ impl Work<'_> {
             && self.accelerator.kind == Kind::Nvidia
             && self.queue == QueueId::SYNC
             && copiers::threads() > 1
+            && self.device().memory_at(area.start)? == Memory::Pageable)
+    }
+
+    /// CUDA waits for each download to ordinary memory, which takes far longer than a small one's copy.
+    fn can_share_a_wait(&self, &Transfer { direction, area, .. }: &Transfer) -> Result<bool> {
+        Ok(direction == Direction::Download
+            && area.bytes() <= SMALL_BYTES
+            && self.accelerator.kind == Kind::Nvidia
+            && self.queue == QueueId::SYNC
             && self.device().memory_at(area.start)? == Memory::Pageable)
     }
 

@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <openacc.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +50,16 @@ static void face(void) {
   assert(grid[0][0] && grid[1][2] && !grid[1][3] && !grid[3][2] && grid[3][4] && grid[4][2]);
 }
 
+static void rows(void) {
+  int *row[100];
+  for (int k = 0; k < 100; k++) row[k] = counting(n), row[k][0] = k;
+#pragma acc enter data copyin(row[0:100][0:9])
+  for (int k = 0; k < 100; k++) memset(row[k], 0, n * sizeof **row);
+  fputs("updating\n", stderr);
+#pragma acc update self(row[0:100][0:9])
+  for (int k = 0; k < 100; k++) assert(row[k][0] == k && row[k][8] == 8 && row[k][9] == 0);
+}
+
 static void *on_own_gpu(void *number) {
   acc_set_device_num((long)number % 2, acc_device_nvidia);
   int *values = counting(n);
@@ -84,6 +95,7 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "larger")) round_trip(30000001, acc_async_sync);
   if (!strcmp(argv[1], "queues")) round_trip(n, 1), queues();
   if (!strcmp(argv[1], "face")) face();
+  if (!strcmp(argv[1], "rows")) rows();
   if (!strcmp(argv[1], "threads")) threads();
   if (!strcmp(argv[1], "stale")) stale(0);
   if (!strcmp(argv[1], "mended")) stale(1);
