@@ -21,6 +21,7 @@ mod exits;
 mod fallback;
 mod fork_join;
 mod fuse;
+mod gang_copies;
 mod gpu;
 mod hoist;
 mod idioms;

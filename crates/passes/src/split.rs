@@ -8,7 +8,7 @@ use gangway_ir::*;
 
 use crate::memory::{self, Footprint, Reference};
 use crate::usage::{self, Vars};
-use crate::{edit, exits, nests, roots, rows};
+use crate::{edit, exits, gang_copies, nests, roots, rows};
 
 /// A loop with fewer iterations cannot fill a device by itself.
 const FEW_ITERATIONS: i64 = 32;
@@ -84,6 +84,9 @@ pub fn split(
             break cut;
         }
     };
+    if kind == ComputeKind::Parallel {
+        gang_copies::give_own_copies(function, body);
+    }
     let cells = store_crossing(function, body, span);
     exits::fetch_conditions(body, &fetched, &cells);
     lift_scratch(body);
