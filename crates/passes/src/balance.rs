@@ -21,22 +21,26 @@ const COUNTER_STRIDE: i64 = 16;
 pub fn runs_once(kernel: &[Stmt]) -> bool {
     let is_gang_loop = |stmt: &Stmt| edit::directive_of(stmt).is_some_and(|it| it.levels.contains(&Level::Gang));
     let repeats = |stmt: &Stmt| is_gang_loop(stmt) || matches!(stmt.kind, StmtKind::Label(_));
-    kernel.iter().all(|stmt| is_gang_loop(stmt) || !any_stmt(std::slice::from_ref(stmt), repeats))
+    kernel.iter().all(|stmt| match is_gang_loop(stmt) {
+        true => !stmt.blocks().any(|inner| any_stmt(inner, is_gang_loop)),
+        false => !any_stmt(std::slice::from_ref(stmt), repeats),
+    })
+}
+
+/// Whether it gives the same bits in any order. Even the greatest of some reals does not, if zeros of both signs tie.
+pub fn is_exact(reduction: &Reduction) -> bool {
+    reduction.op != ReductionOp::Last && (reduction.place.ty.is_int() || reduction.place.ty == Type::Bool)
 }
 
 /// Whether no result depends on which thread runs which iteration.
 pub fn is_legal(builder: &Builder, band: &Band) -> bool {
-    let is_exact = |it: &Reduction| match it.op {
-        ReductionOp::Last => false,
-        op => matches!(op, ReductionOp::Max | ReductionOp::Min) || it.place.ty.is_int() || it.place.ty == Type::Bool,
-    };
     let mut knows_its_thread = false;
     walk_exprs(&band.body, &mut |node| knows_its_thread |= matches!(node.kind, ExprKind::Builtin(_)));
     let (plan, directive) = (&builder.plan, &band.directive);
     let is_free = plan.is_free
         && builder.stated_gangs().is_none()
         && plan.reductions.iter().chain(&directive.reductions).all(is_exact);
-    (is_free || plan.is_tallied) && directive.gang_dimension == 1 && !knows_its_thread
+    (is_free || plan.has_open_order) && directive.gang_dimension == 1 && !knows_its_thread
 }
 
 /// For the host: into how many pieces of at least `least` iterations a thread's stretch is cut.

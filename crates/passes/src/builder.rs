@@ -26,8 +26,8 @@ pub struct Plan {
     pub few_if: Option<Expr>,
     /// It has one nest, and any thread may run any iteration.
     pub is_free: bool,
-    /// Its gangs add up their own atomic updates, so the order of their additions is open.
-    pub is_tallied: bool,
+    /// Its gangs add up their own atomic updates, and have no other result that depends on their shares of the nest.
+    pub has_open_order: bool,
     /// A worker is a quarter of a warp.
     pub has_quarter_warps: bool,
 }

@@ -63,7 +63,7 @@ pub fn plan(
         hints,
         few_if,
         is_free,
-        is_tallied: false,
+        has_open_order: false,
         has_quarter_warps: false,
     }
 }

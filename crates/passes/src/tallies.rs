@@ -13,7 +13,7 @@ use crate::mapping::nth_mut;
 use crate::memory::{self, Footprint};
 use crate::roots::{self, Roots};
 use crate::usage::{self, Vars};
-use crate::{edit, storage};
+use crate::{balance, edit, storage};
 
 /// Fewer and larger gangs have fewer totals to hand in. Two of these fill a multiprocessor.
 const LANES: i64 = 1024;
@@ -99,6 +99,7 @@ pub fn count_atomically(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<
 pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor) -> Option<Tallied> {
     let nest = plan.body.last().filter(|_| plan.can_be_reshaped())?;
     let directive = edit::directive_of(nest).filter(|it| it.levels == [Gang, Vector] && it.gang_chunk.is_none())?;
+    let has_open_order = directive.reductions.iter().all(balance::is_exact);
     let mut roots = cells.roots(cx, &plan.body);
     let (targets, mut requirement) = targets(std::slice::from_ref(nest), &mut roots)?;
 
@@ -165,7 +166,7 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
     plan.body.append(&mut totals);
     plan.sizes.gangs = vec![gangs];
     plan.sizes.vector = Some(Expr::i64(LANES));
-    (plan.is_free, plan.is_tallied) = (false, true);
+    (plan.is_free, plan.has_open_order) = (false, has_open_order);
     let remark =
         format!("where the sizes suit, each gang first adds up its own atomic updates of `{}`", names.join("`, `"));
     (requirement.as_int() != Some(0)).then_some(Tallied { plan, requirement, remark, before, after })

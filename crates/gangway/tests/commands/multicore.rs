@@ -131,7 +131,7 @@ const TICKETS: &str = "\
 static int runs[3000001], ticket[3000001], next[1];
 int main(int argc, char **argv) {
   int n = atoi(argv[1]), passes = atoi(argv[2]), wrong = 0, turns = 0;
-  double value = 0;
+  VALUE value = 0;
 #pragma acc parallel copy(next) CLAUSES
   {
 #ifdef AGAIN
@@ -150,7 +150,7 @@ int main(int argc, char **argv) {
 #endif
   }
   for (int i = 0; i < n; i++) wrong += runs[i] != passes, turns += i && ticket[i] < ticket[i - 1];
-  printf(\"%d %d %.0f\\n\", wrong, turns, value);
+  printf(\"%d %d %.0f\\n\", wrong, turns, (double)value);
 }
 ";
 
@@ -166,7 +166,10 @@ fn a_thread_takes_over_pieces_of_a_long_loop_if_no_result_can_tell() {
         ("num_gangs(3)", "", "", "3000001 1", "0 0 0"),
         ("\n#define AGAIN", "", "", "3000001 2", "0 0 0"),
     ] {
-        let macros = format!("#define CLAUSES {clauses}\n#define LOOP_CLAUSES {loop_clauses}\n#define STEP {step}\n");
+        let kind = if step == sum { "double" } else { "long" };
+        let macros = format!(
+            "#define VALUE {kind}\n#define CLAUSES {clauses}\n#define LOOP_CLAUSES {loop_clauses}\n#define STEP {step}\n"
+        );
         project.write("tickets.c", macros + TICKETS);
         project.run("gwcc -O1 -acc=multicore tickets.c").succeeds();
         // One thread runs the three gangs in turn, so the first takes all but the others' first pieces.
@@ -184,4 +187,20 @@ fn the_private_arrays_of_two_threads_lie_pages_apart() {
     let project = Project::new(&[("own.c", source)]);
     project.run("gwcc -acc=multicore own.c").succeeds();
     project.run("ACC_NUM_CORES=2 ./a.out").prints("8216\n");
+}
+
+#[test]
+fn no_pieces_are_taken_where_a_gang_loop_repeats_or_a_histogram_s_loop_keeps_a_last_value() {
+    let source = "int printf(const char *, ...);\nenum { n = 3000000 };\nstatic int a[2][n], bins[16];\nint main(void) {\n\
+        #pragma acc parallel loop gang(dim: 2)\nfor (int j = 0; j < 2; j++) {\n  int row = j + 1;\n\
+        #pragma acc loop gang(dim: 1)\n  for (int i = 0; i < n; i++) a[j][i] += row * i;\n}\n\
+        int last = 0, wrong = 0;\nfor (int i = 0; i < n; i++) wrong += a[1][i] != 2 * i;\n\
+        #pragma omp target parallel for lastprivate(conditional: last) map(tofrom: bins, last)\n\
+        for (int i = 0; i < n; i++) {\n  last = a[0][i];\n#pragma omp atomic\n  bins[a[0][i] & 15]++;\n}\n\
+        printf(\"%d %d\\n\", wrong, last);\n}\n";
+    let project = Project::new(&[("whole.c", source)]);
+    project.run("gwcc -O1 -acc=multicore -mp=multicore -gpu=keep whole.c").succeeds();
+    // Only the kernel that hands in the bins may.
+    assert_eq!(project.read("whole.gw.host.c").matches("claimed pieces").count(), 1);
+    project.run("ACC_NUM_CORES=3 ./a.out").prints("0 2999999\n");
 }
