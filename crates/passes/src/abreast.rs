@@ -34,7 +34,7 @@ impl Abreast {
         let body = &counted.body;
         let needs_order = |stmt: &Stmt| {
             matches!(stmt.kind, StmtKind::Atomic { .. } | StmtKind::Call { .. } | StmtKind::Print { .. })
-                || edit::directive_of(stmt).is_some_and(|it| it.levels.contains(&Level::Gang))
+                || edit::is_gang_loop(stmt)
         };
         if !simd::has_free_lanes(counted, directive)
             || !directive.reductions.is_empty()

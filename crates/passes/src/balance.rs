@@ -19,10 +19,9 @@ const COUNTER_STRIDE: i64 = 16;
 
 /// Whether a gang comes to each gang loop only once, as it must, since nothing gives the pieces back.
 pub fn runs_once(kernel: &[Stmt]) -> bool {
-    let is_gang_loop = |stmt: &Stmt| edit::directive_of(stmt).is_some_and(|it| it.levels.contains(&Level::Gang));
-    let repeats = |stmt: &Stmt| is_gang_loop(stmt) || matches!(stmt.kind, StmtKind::Label(_));
-    kernel.iter().all(|stmt| match is_gang_loop(stmt) {
-        true => !stmt.blocks().any(|inner| any_stmt(inner, is_gang_loop)),
+    let repeats = |stmt: &Stmt| edit::is_gang_loop(stmt) || matches!(stmt.kind, StmtKind::Label(_));
+    kernel.iter().all(|stmt| match edit::is_gang_loop(stmt) {
+        true => !stmt.blocks().any(|inner| any_stmt(inner, edit::is_gang_loop)),
         false => !any_stmt(std::slice::from_ref(stmt), repeats),
     })
 }

@@ -37,6 +37,11 @@ impl Plan {
     pub fn can_be_reshaped(&self) -> bool {
         self.is_free && !self.is_one_gang && self.reductions.is_empty()
     }
+
+    /// The value in terms of the host's copies of the scalars.
+    pub fn hinted(&self, value: &Expr) -> Expr {
+        edit::substituted(value, |var| self.hints.get(&var).cloned())
+    }
 }
 
 pub struct Builder<'c, 'a> {
@@ -95,7 +100,7 @@ impl<'c, 'a> Builder<'c, 'a> {
 
     /// What the host takes the value to be. The device's may differ.
     pub fn estimate(&self, value: &Expr) -> Option<Expr> {
-        let estimate = edit::substituted(value, |var| self.plan.hints.get(&var).cloned());
+        let estimate = self.plan.hinted(value);
         self.is_on_host(&estimate).then(|| roots::without_traps(estimate))
     }
 

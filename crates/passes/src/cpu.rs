@@ -118,16 +118,7 @@ impl Cpu<'_, '_> {
                 let [first, end] = [(); 2].map(|()| self.builder.add_var("", Type::I64));
                 let share = edit::ceiling(total.clone(), gangs.clone());
                 let stretch = self.stretch(&band, directive, [first.clone(), end.clone()], share, &mut code);
-                let nth_of = |number: Expr, count: Expr| {
-                    let edge = |at: Expr| {
-                        Some(at.clone() * (total.clone() / count.clone()) + at.min(total.clone() % count.clone()))
-                    };
-                    vec![
-                        Stmt::declare(edit::var_of(&first), edge(number.clone()), span),
-                        Stmt::declare(edit::var_of(&end), edge(number + Expr::i64(1)), span),
-                        Stmt::when(Expr::binary(BinaryOp::Lt, first, end), stretch, span),
-                    ]
-                };
+                let nth_of = |number, count| nth_stretch(&band, [first, end], number, count, stretch);
                 let least = self.least_stretch.clone();
                 code.extend(match may_balance.then(|| balance::pieces(&mut self.builder, &band, least)).flatten() {
                     None => nth_of(gang, gangs),
@@ -265,6 +256,17 @@ impl Cpu<'_, '_> {
         counted.body = self.block(counted.body);
         self.prefetching.between_strips(&mut self.builder, counted, span)
     }
+}
+
+/// Cuts the band into `count` even stretches, and runs `body` with the edges of one, unless that is empty.
+fn nth_stretch(band: &Band, [first, end]: [Expr; 2], number: Expr, count: Expr, body: Block) -> Block {
+    let (each, spare) = (band.total.clone() / count.clone(), band.total.clone() % count);
+    let edge = |at: Expr| at.clone() * each.clone() + at.min(spare.clone());
+    vec![
+        Stmt::declare(edit::var_of(&first), Some(edge(number.clone())), band.span),
+        Stmt::declare(edit::var_of(&end), Some(edge(number + Expr::i64(1))), band.span),
+        Stmt::when(Expr::binary(BinaryOp::Lt, first, end), body, band.span),
+    ]
 }
 
 fn useful_gangs(band: &Band) -> Option<Expr> {

@@ -169,6 +169,14 @@ pub fn directive_of(stmt: &Stmt) -> Option<&LoopDirective> {
     as_loop(stmt)?.directive()
 }
 
+pub fn gang_directive(stmt: &Stmt) -> Option<&LoopDirective> {
+    directive_of(stmt).filter(|directive| directive.levels.first() == Some(&Level::Gang))
+}
+
+pub fn is_gang_loop(stmt: &Stmt) -> bool {
+    gang_directive(stmt).is_some()
+}
+
 pub fn directive_mut(counted: &mut Loop) -> Option<&mut LoopDirective> {
     match &mut counted.mode {
         LoopMode::Directive(directive) => Some(directive),

@@ -39,7 +39,7 @@ pub fn plan(
     body.splice(0..0, prologue);
     drop_unknown_sizes(&mut sizes, &body, &compute.sizes);
 
-    let has_gang_loop = any_stmt(&body, |stmt| is_gang_loop(stmt).is_some());
+    let has_gang_loop = any_stmt(&body, edit::is_gang_loop);
     let has_stated_gangs = compute.kind == ComputeKind::Parallel && !compute.sizes.gangs.is_empty();
     let mut reductions = compute.reductions.clone();
     let mut is_one_gang = gangs == Gangs::None || !has_gang_loop && !has_stated_gangs;
@@ -66,10 +66,6 @@ pub fn plan(
         has_open_order: false,
         has_quarter_warps: false,
     }
-}
-
-fn is_gang_loop(stmt: &Stmt) -> Option<&LoopDirective> {
-    edit::directive_of(stmt).filter(|directive| directive.levels.first() == Some(&Level::Gang))
 }
 
 /// In `kernels` a loop's sizes are wishes, which count only if the host can evaluate them.
@@ -165,7 +161,7 @@ fn needs_one_gang(
 ) -> Option<String> {
     let varying = &usage::varying(body) - &cells.shared.keys().copied().collect();
     let mut stated = Vec::new();
-    walk_stmts(body, &mut |stmt| stated.extend(is_gang_loop(stmt).into_iter().flat_map(|it| &it.reductions)));
+    walk_stmts(body, &mut |stmt| stated.extend(edit::gang_directive(stmt).into_iter().flat_map(|it| &it.reductions)));
     let is_needed = |reduction: &&Reduction| {
         let Reduction { op, place, count, .. } = reduction;
         let root = place.root_var().or_else(|| memory::pointer_of(place));
@@ -176,8 +172,9 @@ fn needs_one_gang(
             return false;
         }
         let mut others = body.clone();
-        let reduces_it =
-            |stmt: &Stmt| is_gang_loop(stmt).is_some_and(|it| it.reductions.iter().any(|it| it.place == *place));
+        let reduces_it = |stmt: &Stmt| {
+            edit::gang_directive(stmt).is_some_and(|it| it.reductions.iter().any(|it| it.place == *place))
+        };
         let is_repeated = !body.iter().any(reduces_it);
         edit::expand(&mut others, &mut |stmt| if reduces_it(&stmt) { Block::new() } else { vec![stmt] });
         let is_used = match place.root_var() {

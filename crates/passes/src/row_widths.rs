@@ -42,8 +42,7 @@ pub fn wider_plan(cx: &mut Context, plan: &Plan, cells: &Cells) -> Option<(Plan,
 
 /// `None` if it never holds.
 fn on_host(plan: &Plan, condition: Expr) -> Option<Expr> {
-    let condition = edit::substituted(&condition, |var| plan.hints.get(&var).cloned());
-    Some(roots::without_traps(condition)).filter(|it| it.as_int() != Some(0))
+    Some(roots::without_traps(plan.hinted(&condition))).filter(|it| it.as_int() != Some(0))
 }
 
 /// Other plans, the narrowest last, and for the host, when each pays.

@@ -352,7 +352,7 @@ fn store_crossing(function: &mut Function, body: &mut Block, span: Span) -> BTre
     cells
 }
 
-/// Scratch memory lasts to the end of the construct, so a loop of the host should take it once.
+/// Taking scratch memory locks the device, so a loop of the host should take it once.
 pub fn lift_scratch(block: &mut Block) {
     edit::expand(block, &mut |mut stmt| {
         let varying = usage::varying(std::slice::from_ref(&stmt));

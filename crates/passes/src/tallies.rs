@@ -107,8 +107,9 @@ pub fn tally(cx: &mut Context, plan: &Plan, cells: &Cells, processor: Processor)
     let mut nest = plan.body.pop()?;
     let (span, head) = (nest.span, edit::as_loop_mut(&mut nest)?);
     let trips = (1..=directive.depth as usize).map(|depth| nth_mut(head, depth).trips());
-    let iterations = edit::substituted(&edit::product(trips), |var| plan.hints.get(&var).cloned());
-    let iterations = roots::without_traps(Some(iterations).filter(|it| memory::is_fixed(it, &roots.varying))?);
+    let iterations = edit::product(trips);
+    let iterations =
+        roots::without_traps(Some(plan.hinted(&iterations)).filter(|it| memory::is_fixed(it, &roots.varying))?);
     let (gangs_each, least_iterations, bytes) = match processor {
         Processor::Gpu => (2, LANES, storage::SHARED_BYTES),
         Processor::Cpu => (1, CORE_ITERATIONS, CORE_BYTES),

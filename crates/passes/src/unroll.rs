@@ -50,7 +50,7 @@ pub fn flattened(function: &mut Function, block: &[Stmt], most_nodes: i64) -> Op
 fn flat_nodes(block: &[Stmt]) -> Option<i64> {
     block.iter().try_fold(0_i64, |mut sum, stmt| {
         let copies = match &stmt.kind {
-            StmtKind::Loop(counted) if counted.directive().is_none_or(|it| !it.levels.contains(&Level::Gang)) => {
+            StmtKind::Loop(counted) if !edit::is_gang_loop(stmt) => {
                 counted.start.as_int().and(counted.trips().as_int()).filter(|trips| *trips > 0)?
             }
             StmtKind::Declare { .. } | StmtKind::Assign { .. } | StmtKind::If { .. } => 1,
