@@ -1,7 +1,7 @@
 //! Memory that was read but never written, as by the upload of a fresh array, is the system's one page of zeros.
 //!
 //! The first write to each such page interrupts every running thread of the process, which makes a download on several
-//! threads fifteen times as slow. Giving the pages back beforehand interrupts them once.
+//! threads over ten times as slow. Giving the pages back beforehand interrupts them once.
 
 use std::fs::File;
 use std::io;
@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 
 use crate::host_memory;
 
-/// Looking at every page would take a third as long as writing them.
+/// Most downloads meet no such page, and should not pay for a look at each.
 const SAMPLES: usize = 8;
 
 /// The bits of an entry of Linux's `pagemap`.
@@ -24,19 +24,27 @@ pub fn drop_before_writing(range: Range<usize>) -> io::Result<()> {
     let page_bytes = host_memory::page_bytes();
     let pages = range.start.div_ceil(page_bytes)..range.end / page_bytes;
     let map = File::open("/proc/self/pagemap")?;
-    for sample in pages.clone().step_by((pages.len() / SAMPLES).max(1)) {
-        if are_shared(&map, sample..sample + 1)?[0] {
-            let mut start = pages.start;
-            for run in are_shared(&map, pages)?.chunk_by(PartialEq::eq) {
-                if run[0] {
-                    host_memory::forget(start * page_bytes, run.len() * page_bytes);
-                }
-                start += run.len();
-            }
-            break;
+    if !shows_shared_sample(&map, pages.clone())? {
+        return Ok(());
+    }
+    let mut start = pages.start;
+    for run in are_shared(&map, pages)?.chunk_by(PartialEq::eq) {
+        if run[0] {
+            host_memory::forget(start * page_bytes, run.len() * page_bytes);
         }
+        start += run.len();
     }
     Ok(())
+}
+
+fn shows_shared_sample(map: &File, pages: Range<usize>) -> io::Result<bool> {
+    let step = (pages.len() / SAMPLES).max(1);
+    for sample in pages.step_by(step) {
+        if are_shared(map, sample..sample + 1)?[0] {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn are_shared(map: &File, pages: Range<usize>) -> io::Result<Vec<bool>> {

@@ -89,11 +89,7 @@ impl Work<'_> {
                 self.state.staging.give_back(staging, fence);
                 Ok(())
             }
-            Direction::Download => {
-                let staging = self.allocate_staging(transfer.area.bytes())?;
-                self.enqueue(transfer.command(staging.address, transfer.area.width))?;
-                self.deliver_later(transfer.area, staging)
-            }
+            Direction::Download => self.download_later(transfer, transfer.area.bytes()),
         }
     }
 
@@ -102,7 +98,11 @@ impl Work<'_> {
         if self.state.deliveries.len() >= BATCH_DELIVERIES {
             self.wait_for_queue(self.queue)?;
         }
-        let staging = self.allocate_staging(SMALL_BYTES)?;
+        self.download_later(transfer, SMALL_BYTES)
+    }
+
+    fn download_later(&mut self, transfer: Transfer, buffer_bytes: usize) -> Result<()> {
+        let staging = self.allocate_staging(buffer_bytes)?;
         self.enqueue(transfer.command(staging.address, transfer.area.width))?;
         self.deliver_later(transfer.area, staging)
     }

@@ -85,18 +85,17 @@ impl Work<'_> {
 
     /// The driver stages ordinary memory on one thread, which several outrun.
     fn is_bulky(&self, area: &Area) -> Result<bool> {
-        Ok(area.width >= CHUNK_BYTES / 2
-            && self.accelerator.kind == Kind::Nvidia
-            && self.queue == QueueId::SYNC
-            && copiers::threads() > 1
-            && self.device().memory_at(area.start)? == Memory::Pageable)
+        Ok(area.width >= CHUNK_BYTES / 2 && copiers::threads() > 1 && self.is_staged_by_cuda(area)?)
     }
 
     /// CUDA waits for each download to ordinary memory, which takes far longer than a small one's copy.
     fn can_share_a_wait(&self, &Transfer { direction, area, .. }: &Transfer) -> Result<bool> {
-        Ok(direction == Direction::Download
-            && area.bytes() <= SMALL_BYTES
-            && self.accelerator.kind == Kind::Nvidia
+        Ok(direction == Direction::Download && area.bytes() <= SMALL_BYTES && self.is_staged_by_cuda(&area)?)
+    }
+
+    /// Whether it is a synchronous copy that the driver would stage itself.
+    fn is_staged_by_cuda(&self, area: &Area) -> Result<bool> {
+        Ok(self.accelerator.kind == Kind::Nvidia
             && self.queue == QueueId::SYNC
             && self.device().memory_at(area.start)? == Memory::Pageable)
     }
